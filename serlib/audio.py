@@ -1,0 +1,51 @@
+"""Decoding and trimming. Explained in the chapter "The corpora"."""
+
+from pathlib import Path
+
+import av
+import librosa
+import numpy as np
+
+from serlib.errors import SerlibError
+
+
+def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarray, int]:
+    """Decode a recording to mono.
+
+    Parameters
+    ----------
+    file
+        Any container and codec that FFmpeg reads.
+    sample_rate
+        Resample to this rate. By default the file's own rate is kept.
+
+    Returns
+    -------
+    samples : np.ndarray [shape=(n,), dtype=float32]
+        The mean of the channels, with full scale at 1.
+    sample_rate : int
+    """
+    try:
+        with Path(file).open("rb") as handle, av.open(handle, metadata_errors="ignore") as media:
+            stream = media.streams.audio[0]
+            to_float = av.AudioResampler(format="flt")
+            packets = list(media.demux(stream))
+            if any(packet.is_corrupt for packet in packets):
+                raise SerlibError(f"{file} is cut short or damaged.")
+            blocks = [
+                block.to_ndarray().reshape(block.samples, -1)
+                for packet in packets
+                for frame in packet.decode()
+                for block in to_float.resample(frame)
+            ]
+            samples, native_rate = np.concatenate(blocks).mean(axis=1), stream.rate
+    except (av.FFmpegError, OSError, IndexError, ValueError) as error:
+        raise SerlibError(f"{file} cannot be read as audio.") from error
+    if sample_rate is None or sample_rate == native_rate:
+        return samples, native_rate
+    return librosa.resample(samples, orig_sr=native_rate, target_sr=sample_rate), sample_rate
+
+
+def trim(samples: np.ndarray, *, top_db: float) -> np.ndarray:
+    """Cut the start and end that are more than ``top_db`` decibels below the loudest frame."""
+    return librosa.effects.trim(samples, top_db=top_db)[0]

@@ -1,0 +1,52 @@
+"""Digests, atomic writes, and a cache of arrays that is safe to share and to interrupt."""
+
+import hashlib
+import json
+import uuid
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from serlib.environment import cache_folder
+
+Arrays = dict[str, np.ndarray]
+
+
+def digest(value: object) -> str:
+    """A short, stable digest of bytes or of anything that JSON can hold."""
+    content = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def source_digest(*module_files: str) -> str:
+    """A digest of serlib modules, so that editing one leaves behind what it had cached."""
+    return digest(b"".join((Path(__file__).parent / name).read_bytes() for name in module_files))
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that becomes ``path`` only once it is completely written."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cached_arrays(kind: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
+    """The arrays cached under ``key``, computed first if they are missing or damaged."""
+    path = cache_folder() / kind / f"{digest(key)}.npz"
+    try:
+        # An .npz file is a zip, whose checksums expose a damaged entry as it is read.
+        with path.open("rb") as file, np.load(file) as archive:
+            return dict(archive)
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+        arrays = compute()
+    with atomic(path) as temporary:
+        np.savez(temporary, allow_pickle=False, **arrays)
+    return arrays

@@ -1,0 +1,120 @@
+"""The ``serlib`` command. Each command imports what it needs, so that ``--help`` is instant."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from serlib.environment import Build
+from serlib.errors import SerlibError, require_known
+
+
+def book(options: argparse.Namespace) -> None:
+    from serlib.book import build_book
+
+    print(build_book(options.out, options.build))
+
+
+def fetch(options: argparse.Namespace) -> None:
+    from serlib.corpora import CORPORA, download
+
+    name = options.name.lower()
+    require_known("corpus", name, (corpus.name for corpus in CORPORA.values() if corpus.url))
+    print(download.fetch(CORPORA[name]))
+
+
+def evaluate(options: argparse.Namespace) -> None:
+    from serlib import evaluation
+    from serlib.experiment import Experiment
+
+    experiment = Experiment(
+        options.corpus, options.model, options.protocol, options.emotions, options.seed
+    )
+    run = evaluation.evaluate(
+        experiment, fresh=options.fresh, device=options.device, jobs=options.jobs
+    )
+    summary = run.summary()
+    if options.json:
+        print(json.dumps(summary))
+        return
+    print(f"{summary['model']} on {run.corpus_title}: {summary['split']} ({summary['protocol']})")
+    print(f"{summary['clips']} clips, {summary['speakers']} speakers, {summary['folds']} folds")
+    print(f"Emotions: {', '.join(summary['emotions'])}")
+    for label, key in (("UAR", "uar"), ("Accuracy", "accuracy")):
+        low, high = summary[f"{key}_interval"]
+        print(f"{label:9}{summary[key]:6.1%}  (95% interval {low:.1%} to {high:.1%})")
+    print(f"Run: {run.origin}")
+
+
+def reproduce(options: argparse.Namespace) -> None:
+    from serlib.reproduce import reproduce
+
+    for line in reproduce(device=options.device, jobs=options.jobs):
+        print(line, flush=True)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def make_parser() -> Parser:
+    parser = Parser(
+        prog="serlib",
+        description="Reproduce speech emotion recognition papers, and score on unseen speakers.",
+        epilog="SERLIB_DATA holds the corpora, SERLIB_CACHE holds features and your runs, "
+        "and SERLIB_OFFLINE=1 forbids downloads.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    hardware = Parser(add_help=False)
+    hardware.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    hardware.add_argument("--jobs", metavar="N", help="folds at a time (default: one a core)")
+
+    command = commands.add_parser("book", help="execute the notebooks and build the book")
+    command.set_defaults(run=book, build=Build.READ)
+    command.add_argument(
+        "--out", type=Path, default="_build", metavar="DIR", help="default: _build"
+    )
+    modes = command.add_mutually_exclusive_group()
+    for build, meaning in (
+        (Build.STRICT, "fail if a stored result is out of date"),
+        (Build.STORE, "train what is missing or out of date, and write it to book/results"),
+    ):
+        modes.add_argument(
+            f"--{build}", dest="build", action="store_const", const=build, help=meaning
+        )
+
+    command = commands.add_parser("fetch", help="download and verify a corpus")
+    command.set_defaults(run=fetch)
+    command.add_argument("name", metavar="NAME", help="emodb or ravdess")
+
+    command = commands.add_parser("evaluate", parents=[hardware], help="cross-validate a model")
+    command.set_defaults(run=evaluate)
+    command.add_argument("corpus", metavar="CORPUS", help="emodb, ravdess or demo (synthetic)")
+    command.add_argument("--model", default="bilstm-cnn", help="default: bilstm-cnn")
+    command.add_argument("--protocol", default="speaker", help="speaker (default) or kim-lee")
+    command.add_argument("--emotions", nargs="+", help="default: all, or the six of kim-lee")
+    command.add_argument("--seed", default=0, metavar="N", help="default: 0")
+    command.add_argument("--fresh", action="store_true", help="train even if a run is stored")
+    command.add_argument("--json", action="store_true", help="print one JSON object")
+
+    command = commands.add_parser(
+        "reproduce", parents=[hardware], help="train every stored run again and compare"
+    )
+    command.set_defaults(run=reproduce)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except (SerlibError, OSError) as error:
+        print(f"serlib: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("serlib: interrupted. Finished folds are kept for next time.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,136 @@
+"""The one evaluation loop: from an experiment to its run."""
+
+import math
+import time
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import joblib
+import pandas as pd
+
+from serlib import corpora, store
+from serlib.cache import digest
+from serlib.corpora.table import audio_digest
+from serlib.experiment import Experiment
+from serlib.features import extract
+from serlib.folds import fingerprint, fit_fold
+from serlib.hardware import Hardware
+from serlib.parameters import read_parameter
+from serlib.progress import epoch_bar
+from serlib.protocols import PROTOCOLS, Fold
+from serlib.records import Checks, Record
+from serlib.run import Run
+
+QUICK_CLIPS = 120
+QUICK_FOLDS = 2
+
+# joblib replaces a worker whose memory has grown, as importing torch makes it. No work is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
+
+
+def evaluate(
+    experiment: Experiment, *, fresh: bool = False, device: str = "auto", jobs: int | None = None
+) -> Run:
+    """The run of an experiment: a stored one if it matches, and otherwise a new one.
+
+    Parameters
+    ----------
+    fresh
+        Train even if a finished run is stored. An interrupted run still resumes.
+    device
+        ``auto``, ``cpu``, ``cuda`` or ``cuda:N``.
+    jobs
+        How many folds train side by side. By default one for each core, or one on a GPU.
+    """
+    device, jobs = read_parameter("device", device), read_parameter("jobs", jobs)
+    if experiment.quick or not isinstance(experiment.model, str):
+        record = cross_validate(experiment, Checks([]), None, device=device, jobs=jobs)
+        return Run(experiment, record, store.COMPUTED)
+
+    checks = present_checks(experiment)
+    record, origin = store.obtain(
+        experiment.describe(),
+        checks,
+        lambda folder: cross_validate(experiment, checks, folder, device=device, jobs=jobs),
+        fresh=read_parameter("fresh", fresh),
+    )
+    return Run(experiment, record, origin)
+
+
+def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
+    """The experiment's clips, and their folds."""
+    clips = corpora.load_clips(experiment.corpus, experiment.classes)
+    if experiment.quick:
+        clips = quick_subset(clips, experiment.seed)
+    corpus = corpora.get_corpus(clips["corpus"].iloc[0].removesuffix("-altered"))
+    folds = PROTOCOLS[experiment.protocol].split(clips, corpus, experiment.seed)
+    return clips, folds[:QUICK_FOLDS] if experiment.quick else folds
+
+
+def quick_subset(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """About 120 clips, the same number for each speaker and emotion as far as there are any."""
+    cells = clips.sample(frac=1, random_state=seed).groupby(["speaker", "emotion"])
+    return cells.head(math.ceil(QUICK_CLIPS / cells.ngroups)).sort_values("clip", ignore_index=True)
+
+
+def present_checks(experiment: Experiment) -> Checks:
+    """What a stored run of this experiment would have to match."""
+    if not corpora.is_present(experiment.corpus):
+        return Checks(fingerprint(experiment))
+    clips, folds = split(experiment)
+    rows = [[side.tolist() for side in (fold.train, *fold.predict.values())] for fold in folds]
+    return Checks(fingerprint(experiment), audio_digest(clips), digest(rows))
+
+
+def cross_validate(
+    experiment: Experiment,
+    checks: Checks,
+    unfinished: Path | None,
+    *,
+    device: str = "auto",
+    jobs: int | None = None,
+) -> Record:
+    """Train every fold that is not yet in the folder ``unfinished``, saving each as it ends."""
+    clips, folds = split(experiment)
+    # Chosen for all the folds, not those that remain: the thread count affects the rounding.
+    hardware = Hardware.choose(device, jobs, folds=len(folds))
+    request, epochs = experiment.describe(), experiment.recipe.epochs
+    inputs = extract(clips, experiment.front_end, experiment.inputs, jobs=jobs)
+
+    done = {
+        number: record
+        for number in range(1, len(folds) + 1)
+        if unfinished and (record := store.load_matching(unfinished / str(number), request, checks))
+    }
+    title = f"{experiment.model_name} on {clips['corpus'].iloc[0]}"
+    with epoch_bar(title, total=len(folds) * epochs, done=len(done) * epochs) as on_epoch:
+        tasks = (
+            joblib.delayed(_timed_fold)(experiment, clips, inputs, fold, number, hardware, on_epoch)
+            for number, fold in enumerate(folds, start=1)
+            if number not in done
+        )
+        parallel = joblib.Parallel(hardware.jobs, batch_size=1, return_as="generator_unordered")
+        for number, tables, seconds in parallel(tasks):
+            done[number] = Record(request, checks, {"seconds": seconds}, tables)
+            if unfinished:
+                done[number].save(unfinished / str(number))
+
+    parts = [done[number] for number in sorted(done)]
+    made = store.provenance() | {
+        "corpus": clips["corpus"].iloc[0],
+        "hardware": {"processor": hardware.processor(), **asdict(hardware)},
+        "fold_seconds": [part.made["seconds"] for part in parts],
+    }
+    tables = {
+        name: pd.concat([part.tables[name] for part in parts], ignore_index=True)
+        for name in parts[0].tables
+    }
+    return Record(request, checks, made, tables)
+
+
+def _timed_fold(*arguments: Any) -> tuple[int, dict[str, pd.DataFrame], float]:
+    start = time.perf_counter()
+    tables = fit_fold(*arguments)
+    return int(tables["predictions"]["fold"].iloc[0]), tables, round(time.perf_counter() - start, 1)

@@ -1,0 +1,152 @@
+"""Kim & Lee's features. Explained in the chapter "Features"."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import joblib
+import librosa
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from serlib import audio
+from serlib.cache import Arrays, cached_arrays, source_digest
+
+HOP = 512  # librosa's default, in samples
+STEP_SECONDS = 0.032  # between the steps of a frame sequence
+CLIPS_WORTH_A_WORKER = 300  # fewer are done before a new process has imported librosa
+
+
+class Spectrum:
+    """One signal and its short-time Fourier transform, which all the features share."""
+
+    def __init__(self, samples: np.ndarray, sample_rate: int, n_mfcc: int) -> None:
+        # A derivative is fitted over nine frames, so even a click must be that long.
+        self.samples = librosa.util.fix_length(samples, size=max(len(samples), 8 * HOP))
+        self.rate = sample_rate
+        self.n_mfcc = n_mfcc
+        self.magnitude = np.abs(librosa.stft(self.samples, hop_length=HOP))
+
+    @cached_property
+    def mel_db(self) -> np.ndarray:
+        power = librosa.feature.melspectrogram(S=self.magnitude**2, sr=self.rate)
+        return librosa.power_to_db(power)
+
+    @cached_property
+    def mfcc(self) -> np.ndarray:
+        return librosa.feature.mfcc(S=self.mel_db, n_mfcc=self.n_mfcc)
+
+
+# The paper's 11 features. Each gives an array of shape (width, frames).
+FEATURES: dict[str, Callable[[Spectrum], np.ndarray]] = {
+    "mfcc": lambda s: s.mfcc,
+    "delta": lambda s: librosa.feature.delta(s.mfcc),
+    "delta2": lambda s: librosa.feature.delta(s.mfcc, order=2),
+    "chroma": lambda s: librosa.feature.chroma_stft(S=s.magnitude**2, sr=s.rate),
+    "contrast": lambda s: librosa.feature.spectral_contrast(S=s.magnitude, sr=s.rate),
+    "centroid": lambda s: librosa.feature.spectral_centroid(S=s.magnitude, sr=s.rate),
+    "bandwidth": lambda s: librosa.feature.spectral_bandwidth(S=s.magnitude, sr=s.rate),
+    "flatness": lambda s: librosa.feature.spectral_flatness(S=s.magnitude),
+    "rolloff": lambda s: librosa.feature.spectral_rolloff(S=s.magnitude, sr=s.rate),
+    "rms": lambda s: librosa.feature.rms(y=s.samples),
+    "zcr": lambda s: librosa.feature.zero_crossing_rate(s.samples),
+}
+SPECTRAL = ("contrast", "centroid", "bandwidth", "flatness", "rolloff")
+
+
+def widths(n_mfcc: int) -> dict[str, int]:
+    """How many numbers each feature has for one frame."""
+    spectrum = Spectrum(librosa.tone(440, sr=16_000, duration=0.5), 16_000, n_mfcc)
+    return {name: len(feature(spectrum)) for name, feature in FEATURES.items()}
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """How a recording becomes a model's inputs. The defaults are the paper's for Emo-DB."""
+
+    sample_rate: int = 16_000
+    top_db: float = 30.0
+    seconds: float = 2.5
+    features: tuple[str, ...] = ("mfcc", "chroma", *SPECTRAL, "rms", "zcr")
+    n_mfcc: int = 13
+
+    @classmethod
+    def of(cls, corpus: str) -> "FrontEnd":
+        """The paper's settings for a corpus, or those of Emo-DB for one that it does not cover."""
+        if corpus == "ravdess":
+            return cls(48_000, top_db=40.0, seconds=2.0, features=("mfcc", "delta", *SPECTRAL))
+        return cls()
+
+
+class Clip:
+    """One trimmed recording, seen whole and cut or padded to the front end's length."""
+
+    def __init__(self, file: str, front_end: FrontEnd) -> None:
+        samples, _ = audio.load(file, sample_rate=front_end.sample_rate)
+        self.samples = audio.trim(samples, top_db=front_end.top_db)
+        self.front_end = front_end
+
+    @cached_property
+    def whole(self) -> Spectrum:
+        return Spectrum(self.samples, self.front_end.sample_rate, self.front_end.n_mfcc)
+
+    @cached_property
+    def fixed(self) -> Spectrum:
+        rate = self.front_end.sample_rate
+        samples = librosa.util.fix_length(self.samples, size=round(self.front_end.seconds * rate))
+        return Spectrum(samples, rate, self.front_end.n_mfcc)
+
+    def features(self, spectrum: Spectrum) -> np.ndarray:
+        """The front end's features, stacked to (width, frames)."""
+        return np.vstack([FEATURES[name](spectrum) for name in self.front_end.features])
+
+    def steps(self, frames: np.ndarray) -> np.ndarray:
+        """One frame every 32 ms, so that a sequence is no longer for a higher sample rate."""
+        return frames[:, :: max(1, round(STEP_SECONDS * self.front_end.sample_rate / HOP))]
+
+
+# What a model can ask for. The first axis is always the feature or the band.
+INPUTS: dict[str, Callable[[Clip], np.ndarray]] = {
+    # In decibels below the clip's own peak, so that it shows shape and not recording level.
+    "spectrogram": lambda clip: clip.fixed.mel_db - clip.fixed.mel_db.max(),
+    "means": lambda clip: clip.features(clip.whole).mean(axis=1),
+    "feature_steps": lambda clip: clip.steps(clip.features(clip.fixed)),
+    "mfcc_steps": lambda clip: clip.steps(clip.fixed.mfcc),
+    "mel_steps": lambda clip: clip.steps(clip.fixed.mel_db),
+}
+
+
+def extract(
+    clips: pd.DataFrame, front_end: FrontEnd, inputs: Sequence[str], *, jobs: int | None = None
+) -> Arrays:
+    """The named inputs for every clip of a clip table, computed once and then cached.
+
+    Returns
+    -------
+    dict of np.ndarray [shape=(clips, ...), dtype=float32]
+        One array for each name in ``inputs``, in the table's order.
+    """
+    # The code is part of the key, so an edited feature is never served from the cache.
+    code = [source_digest("audio.py", "features.py"), librosa.__version__]
+    key = [code, asdict(front_end), list(inputs), clips["digest"].tolist()]
+    files = clips["file"].tolist()
+    return cached_arrays("features", key, lambda: _extract_all(files, front_end, inputs, jobs))
+
+
+def _extract_all(
+    files: list[str], front_end: FrontEnd, inputs: Sequence[str], jobs: int | None
+) -> Arrays:
+    # The first clip is done here, so that librosa compiles once and not in every worker at once.
+    rows = [_extract_one(files[0], front_end, inputs)]
+    workers = min(jobs or joblib.cpu_count(), 1 + len(files) // CLIPS_WORTH_A_WORKER)
+    rest = joblib.Parallel(workers, return_as="generator")(
+        joblib.delayed(_extract_one)(file, front_end, inputs) for file in files[1:]
+    )
+    rows += tqdm(rest, "Features", total=len(files), initial=1, unit="clip", leave=False, delay=1)
+    return {name: np.stack([row[name] for row in rows]) for name in inputs}
+
+
+def _extract_one(file: str, front_end: FrontEnd, inputs: Sequence[str]) -> Arrays:
+    clip = Clip(file, front_end)
+    return {name: INPUTS[name](clip).astype(np.float32) for name in inputs}

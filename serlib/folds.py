@@ -1,0 +1,92 @@
+"""Fitting one fold of an experiment, and the same in miniature as a fingerprint of the code."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch.overrides import TorchFunctionMode
+
+from serlib.cache import Arrays
+from serlib.corpora import demo_clips
+from serlib.experiment import Experiment
+from serlib.features import extract
+from serlib.hardware import Hardware
+from serlib.models.classifiers import EstimatorClassifier, Labelled, NetworkClassifier
+from serlib.protocols import Fold
+
+
+def fit_fold(
+    experiment: Experiment,
+    clips: pd.DataFrame,
+    inputs: Arrays,
+    fold: Fold,
+    number: int,
+    hardware: Hardware,
+    on_epoch: Callable[[], None] = lambda: None,
+) -> dict[str, pd.DataFrame]:
+    """Train on the fold's training clips, and return its ``predictions`` and ``curves``."""
+    classes = experiment.classes
+    labels = np.searchsorted(classes, clips["emotion"].to_numpy(str))
+    seed = int(np.random.SeedSequence([experiment.seed, number]).generate_state(1)[0])
+    model: NetworkClassifier | EstimatorClassifier
+    if architecture := experiment.architecture:
+        recipe = experiment.recipe
+        model = NetworkClassifier(architecture, recipe, len(classes), seed, hardware, on_epoch)
+    else:
+        model = EstimatorClassifier(experiment.model, len(classes), seed, on_epoch)
+
+    def take(rows: np.ndarray) -> Labelled:
+        return {name: x[rows] for name, x in inputs.items()}, labels[rows]
+
+    sides = []
+    with hardware.limit_threads():
+        # Only a validation side is watched. No test or hold-out clip ever enters `fit`.
+        watched = take(fold.predict["validation"]) if "validation" in fold.predict else None
+        model.fit(*take(fold.train), watched)
+        for side, rows in fold.predict.items():
+            table = clips.iloc[rows][["clip", "speaker", "emotion"]].assign(fold=number, side=side)
+            probabilities = model.predict_proba(take(rows)[0]).astype(np.float16)
+            table[[f"p_{emotion}" for emotion in classes]] = probabilities
+            sides.append(table)
+    return {
+        "predictions": pd.concat(sides, ignore_index=True),
+        "curves": pd.DataFrame(model.curves).assign(fold=number),
+    }
+
+
+@cache
+def _probe_clips(sample_rate: int) -> pd.DataFrame:
+    return demo_clips(sample_rate).iloc[::14]
+
+
+def fingerprint(experiment: Experiment) -> list[float]:
+    """Features, losses and predictions from four training steps on eight demo clips.
+
+    An edit to the features, the network or the loop moves these numbers. A rename does not.
+    """
+    probe = replace(experiment, epochs=2, batch_size=4)
+    clips = _probe_clips(probe.front_end.sample_rate)
+    rows = np.arange(len(clips))
+    clips = clips.assign(emotion=np.resize(probe.classes, len(clips)))
+    inputs = extract(clips, probe.front_end, probe.inputs)
+    with _PortableDropout():
+        tables = fit_fold(probe, clips, inputs, Fold(rows, {"test": rows[:2]}), 1, Hardware())
+    numbers = [
+        *(statistic(x) for x in inputs.values() for statistic in (np.mean, np.std)),
+        *tables["curves"]["loss"],
+        *tables["predictions"].filter(regex="^p_").to_numpy().flat,
+    ]
+    return [float(f"{number:.6g}") for number in numbers]
+
+
+class _PortableDropout(TorchFunctionMode):
+    """Torch draws dropout masks differently on x86 and Arm, but ``torch.rand`` alike on both."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.nn.functional.dropout and kwargs["training"]:
+            return args[0] * (torch.rand(args[0].shape) >= kwargs["p"]) / (1 - kwargs["p"])
+        return func(*args, **(kwargs or {}))

@@ -1,0 +1,63 @@
+"""Where a network trains, in what precision, and on how many threads."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import joblib
+import torch
+from threadpoolctl import threadpool_limits
+
+from serlib.errors import SerlibError
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """``jobs`` folds train side by side on ``device``, with ``threads`` threads each."""
+
+    device: str = "cpu"
+    bfloat16: bool = False
+    jobs: int = 1
+    threads: int = 1
+
+    @classmethod
+    def choose(cls, device: str = "auto", jobs: int | None = None, *, folds: int) -> "Hardware":
+        """Share the machine's cores among the folds, so that none is asked for twice."""
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        gpus = torch.cuda.device_count()
+        if device != "cpu" and int(device.partition(":")[2] or 0) >= gpus:
+            raise SerlibError(f"There is no device {device!r}: torch sees {gpus} GPUs. Use auto.")
+        cores = joblib.cpu_count()
+        jobs = min(jobs or (cores if device == "cpu" else 1), cores, folds)
+        return cls(device, has_bfloat16(device), jobs, cores // jobs)
+
+    @contextmanager
+    def limit_threads(self) -> Iterator[None]:
+        """Hold torch and the numerical libraries to this job's share of the cores."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(self.threads)
+        try:
+            with threadpool_limits(self.threads):
+                yield
+        finally:
+            torch.set_num_threads(before)
+
+    def autocast(self) -> torch.autocast:
+        """Compute in bfloat16 where the hardware has it. The weights stay float32."""
+        return torch.autocast(torch.device(self.device).type, torch.bfloat16, self.bfloat16)
+
+    def processor(self) -> str:
+        """The name of the chip that does the training."""
+        if self.device != "cpu":
+            return torch.cuda.get_device_name(self.device)
+        return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether bfloat16 is native. Emulating it is slower than float32."""
+    if device != "cpu":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())

@@ -1,0 +1,85 @@
+"""One interface for every model: ``fit`` on named inputs, then ``predict_proba``."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator, clone
+
+from serlib.cache import Arrays
+from serlib.hardware import Hardware
+from serlib.training import Network, Recipe, predict, train
+
+Labelled = tuple[Arrays, np.ndarray]
+
+
+class Scaler:
+    """The paper's equation 6, with each feature's mean and deviation on the training clips."""
+
+    def __init__(self, training: Arrays) -> None:
+        self.statistics = {}
+        for name, x in training.items():
+            # A spectrogram is one image: scaling its bands apart would change the local patterns.
+            axes = None if name == "spectrogram" else (0, *range(2, x.ndim))
+            mean, deviation = x.mean(axes, keepdims=True), x.std(axes, keepdims=True)
+            self.statistics[name] = mean, np.where(deviation > 0, deviation, 1)
+
+    def __call__(self, inputs: Arrays) -> list[np.ndarray]:
+        return [(inputs[name] - mean) / scale for name, (mean, scale) in self.statistics.items()]
+
+
+@dataclass
+class NetworkClassifier:
+    """A network, with the scaler that belongs to it."""
+
+    architecture: type[Network]
+    recipe: Recipe
+    n_classes: int
+    seed: int
+    hardware: Hardware
+    on_epoch: Callable[[], None] = lambda: None
+    curves: list[dict[str, float]] = field(default_factory=list)
+
+    def fit(self, inputs: Arrays, labels: np.ndarray, watched: Labelled | None = None) -> None:
+        torch.manual_seed(self.seed)
+        self.scaler = Scaler({name: inputs[name] for name in self.architecture.inputs})
+        shapes = {name: x.shape[1:] for name, x in inputs.items()}
+        self.network = self.architecture(shapes, self.n_classes)
+        self.curves = train(
+            self.network,
+            (self.scaler(inputs), labels),
+            self.recipe,
+            self.hardware,
+            watched=(self.scaler(watched[0]), watched[1]) if watched else None,
+            on_epoch=self.on_epoch,
+        )
+
+    def predict_proba(self, inputs: Arrays) -> np.ndarray:
+        return predict(self.network, self.scaler(inputs), self.hardware)
+
+
+@dataclass
+class EstimatorClassifier:
+    """A scikit-learn classifier on the standardised feature means. It has one "epoch"."""
+
+    estimator: BaseEstimator
+    n_classes: int
+    seed: int
+    on_epoch: Callable[[], None] = lambda: None
+    curves: list[dict[str, float]] = field(default_factory=list)
+
+    def fit(self, inputs: Arrays, labels: np.ndarray, watched: Labelled | None = None) -> None:
+        settings = self.estimator.get_params().items()
+        unseeded = [name for name, x in settings if name.endswith("random_state") and x is None]
+        self.scaler = Scaler(inputs)
+        self.fitted = clone(self.estimator).set_params(**dict.fromkeys(unseeded, self.seed))
+        self.fitted.fit(*self.scaler(inputs), labels)
+        self.on_epoch()
+
+    def predict_proba(self, inputs: Arrays) -> np.ndarray:
+        (means,) = self.scaler(inputs)
+        # An emotion that no training speaker has still needs its column.
+        probabilities = np.zeros((len(means), self.n_classes))
+        probabilities[:, self.fitted.classes_] = self.fitted.predict_proba(means)
+        return probabilities

@@ -1,0 +1,148 @@
+"""What the chapters display: prose, and tables and figures that say where they came from."""
+
+import base64
+import inspect
+import io
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbformat
+import pandas as pd
+from IPython.display import HTML, Markdown, display
+from matplotlib.figure import Figure
+
+from serlib import corpora, scores
+from serlib.environment import build
+from serlib.errors import SerlibError
+from serlib.measurements import Measurement
+from serlib.protocols import PROTOCOLS
+from serlib.run import Run
+
+Source = Run | Measurement | pd.DataFrame  # the last is a clip table
+SMOKE = "Smoke run on a small subset: these numbers are not results."
+
+
+def say(text: str) -> None:
+    """Show Markdown, for prose whose numbers or conclusions come from the run."""
+    display(Markdown(text))
+
+
+def announce(corpus_names: Iterable[str], *, quick: bool) -> None:
+    """Say at the top of a page if it is a smoke run, or was built without some of its audio."""
+    if quick:
+        say(f"> **{SMOKE}**")
+    for name in corpus_names:
+        if not corpora.is_present(name) and build():
+            say(
+                f"> **This page was built without the audio of {corpora.title(name)}.** "
+                "Stored results are still the real ones. Whatever needs audio uses `demo`, a "
+                f"synthetic corpus, and says so. For the real audio, run `serlib fetch {name}` "
+                "and build again."
+            )
+
+
+def percent(share: float) -> str:
+    """A share from 0 to 1 as a number of percent."""
+    return f"{100 * share:.1f}"
+
+
+def with_interval(predictions: pd.DataFrame, metric: scores.Metric) -> str:
+    """A score and its 95% interval over speakers, in percent."""
+    low, high = scores.intervals(predictions)[metric.__name__]
+    return f"{percent(metric(predictions))} ({percent(low)}–{percent(high)})"
+
+
+def show_table(
+    table: pd.DataFrame,
+    caption: str,
+    sources: Iterable[Source] = (),
+    *,
+    anchor: str = "",
+    text: bool = False,
+) -> None:
+    """Show a table under its caption.
+
+    ``anchor`` lets other pages link to it, and ``text`` lays it out for words, not numbers.
+    """
+    body = table.to_html(
+        border=0,
+        na_rep="–",
+        float_format="{:.2f}".format,
+        index_names=False,
+        classes="text" if text else None,
+    )
+    content = f'{_caption(caption, sources)}<div class="scroll" tabindex="0">{body}</div>'
+    _show(content, anchor)
+
+
+def show_figure(
+    figure: Figure, caption: str, sources: Iterable[Source] = (), *, alt: str, anchor: str = ""
+) -> None:
+    """Show a figure above its caption. ``alt`` describes it to those who cannot see it."""
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=160)
+    plt.close(figure)
+    data = base64.b64encode(png.getvalue()).decode()
+    width = round(100 * figure.get_figwidth())
+    image = f'<img src="data:image/png;base64,{data}" alt="{escape(alt)}" width="{width}">'
+    _show(image + _caption(caption, sources), anchor)
+
+
+def show_source(*definitions: type) -> None:
+    """Show classes or functions as they stand in the package."""
+    say("```python\n" + "\n\n".join(map(inspect.getsource, definitions)) + "```")
+
+
+def show_scores(runs: Sequence[Run]) -> None:
+    """Show the runs' pooled scores, and keep them in the notebook for ``collect_scores``."""
+    table = pd.DataFrame(
+        {
+            (run.corpus_title, PROTOCOLS[run.experiment.protocol].label): {
+                "Clips scored": run.summary()["clips"],
+                "Accuracy": with_interval(run.predictions(), scores.accuracy),
+                "UAR": with_interval(run.predictions(), scores.uar),
+            }
+            for run in runs
+        }
+    )
+    caption = "Scores in percent, pooled over the folds, with 95% intervals over speakers."
+    show_table(table.T, caption, runs, anchor="scores")
+    display(HTML(""), metadata={"serlib_scores": [run.summary() for run in runs]})
+
+
+def collect_scores(notebooks: Iterable[str | Path]) -> pd.DataFrame:
+    """One table of the settings and scores in executed notebooks, with a row for each run."""
+    rows = []
+    for notebook in notebooks:
+        cells = nbformat.read(notebook, as_version=4).cells
+        outputs = (output for cell in cells for output in cell.get("outputs", []))
+        found = [row for out in outputs for row in out.get("metadata", {}).get("serlib_scores", [])]
+        if not found:
+            raise SerlibError(f"{notebook} holds no scores. Did it run to its end?")
+        rows += [{"notebook": str(notebook), **row} for row in found]
+    return pd.DataFrame(rows)
+
+
+def _show(content: str, anchor: str) -> None:
+    identifier = f' id="{escape(anchor)}"' if anchor else ""
+    display(HTML(f'<figure class="result"{identifier}>{content}</figure>'))
+
+
+def _caption(caption: str, sources: Iterable[Source]) -> str:
+    """The caption, then the corpus and origin of everything that it was computed from."""
+    names_by_origin: dict[str, dict[str, None]] = {}
+    smoke = False
+    for source in sources:
+        if isinstance(source, pd.DataFrame):
+            name, origin = corpora.title(source["corpus"].iloc[0]), "computed from the audio"
+        else:
+            name, origin = source.corpus_title, source.origin
+            smoke |= source.quick
+        if isinstance(source, Run):
+            origin = f"{PROTOCOLS[source.experiment.protocol].label}; {origin}"
+        names_by_origin.setdefault(origin, {})[name] = None
+    notes = " ".join(f"{' and '.join(names)}: {text}." for text, names in names_by_origin.items())
+    warning = f" <strong>{SMOKE}</strong>" if smoke else ""
+    return f"<figcaption>{escape(caption)}{warning} <small>{escape(notes)}</small></figcaption>"
