@@ -26,7 +26,10 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
     sample_rate : int
     """
     try:
-        with Path(file).open("rb") as handle, av.open(handle, metadata_errors="ignore") as media:
+        with (
+            Path(file).open("rb") as handle,
+            av.open(handle, "r", metadata_errors="ignore") as media,
+        ):
             stream = media.streams.audio[0]
             to_float = av.AudioResampler(format="flt")
             packets = list(media.demux(stream))

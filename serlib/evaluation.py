@@ -3,15 +3,15 @@
 import math
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import joblib
 import pandas as pd
 
 from serlib import corpora, store
-from serlib.cache import digest
+from serlib.cache import Arrays, digest
 from serlib.corpora.table import audio_digest
 from serlib.experiment import Experiment
 from serlib.features import extract
@@ -107,15 +107,17 @@ def cross_validate(
     title = f"{experiment.model_name} on {clips['corpus'].iloc[0]}"
     with epoch_bar(title, total=len(folds) * epochs, done=len(done) * epochs) as on_epoch:
         tasks = (
-            joblib.delayed(_timed_fold)(experiment, clips, inputs, fold, number, hardware, on_epoch)
+            joblib.delayed(_fold_record)(
+                experiment, checks, clips, inputs, fold, number, hardware, on_epoch
+            )
             for number, fold in enumerate(folds, start=1)
             if number not in done
         )
         parallel = joblib.Parallel(hardware.jobs, batch_size=1, return_as="generator_unordered")
-        for number, tables, seconds in parallel(tasks):
-            done[number] = Record(request, checks, {"seconds": seconds}, tables)
+        for number, record in parallel(tasks):
+            done[number] = record
             if unfinished:
-                done[number].save(unfinished / str(number))
+                record.save(unfinished / str(number))
 
     parts = [done[number] for number in sorted(done)]
     made = store.provenance() | {
@@ -130,7 +132,26 @@ def cross_validate(
     return Record(request, checks, made, tables)
 
 
-def _timed_fold(*arguments: Any) -> tuple[int, dict[str, pd.DataFrame], float]:
+def _fold_record(
+    experiment: Experiment,
+    checks: Checks,
+    clips: pd.DataFrame,
+    inputs: Arrays,
+    fold: Fold,
+    number: int,
+    hardware: Hardware,
+    on_epoch: Callable[[], None],
+) -> tuple[int, Record]:
+    # A worker imports serlib from disk, which may have been edited since the caller imported it.
+    if (
+        hardware.jobs > 1
+        and checks.fingerprint
+        and Checks(fingerprint(experiment)).mismatch(checks)
+    ):
+        raise SerlibError(
+            "serlib's code has changed since it was imported. Restart Python, or use jobs=1."
+        )
     start = time.perf_counter()
-    tables = fit_fold(*arguments)
-    return int(tables["predictions"]["fold"].iloc[0]), tables, round(time.perf_counter() - start, 1)
+    tables = fit_fold(experiment, clips, inputs, fold, number, hardware, on_epoch)
+    seconds = round(time.perf_counter() - start, 1)
+    return number, Record(experiment.describe(), checks, {"seconds": seconds}, tables)

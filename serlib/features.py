@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from importlib.metadata import version
 
 import joblib
 import librosa
@@ -128,7 +129,7 @@ def extract(
         One array for each name in ``inputs``, in the table's order.
     """
     # The code is part of the key, so an edited feature is never served from the cache.
-    code = [source_digest("audio.py", "features.py"), librosa.__version__]
+    code = [source_digest("audio.py", "features.py"), version("librosa")]
     key = [code, asdict(front_end), list(inputs), clips["digest"].tolist()]
     files = clips["file"].tolist()
     return cached_arrays("features", key, lambda: _extract_all(files, front_end, inputs, jobs))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -58,18 +57,13 @@ def fit_fold(
     }
 
 
-@cache
-def _probe_clips(sample_rate: int) -> pd.DataFrame:
-    return demo_clips(sample_rate).iloc[::14]
-
-
 def fingerprint(experiment: Experiment) -> list[float]:
     """Features, losses and predictions from four training steps on eight demo clips.
 
     An edit to the features, the network or the loop moves these numbers. A rename does not.
     """
     probe = replace(experiment, epochs=2, batch_size=4)
-    clips = _probe_clips(probe.front_end.sample_rate)
+    clips = demo_clips(probe.front_end.sample_rate).iloc[::14]
     rows = np.arange(len(clips))
     clips = clips.assign(emotion=np.resize(probe.classes, len(clips)))
     inputs = extract(clips, probe.front_end, probe.inputs)

@@ -3,9 +3,11 @@
 import base64
 import inspect
 import io
+import warnings
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
+from typing import TypeAlias
 
 import matplotlib.pyplot as plt
 import nbformat
@@ -16,12 +18,16 @@ from matplotlib.figure import Figure
 from serlib import corpora, scores
 from serlib.environment import build
 from serlib.errors import SerlibError
+from serlib.experiment import Experiment
 from serlib.measurements import Measurement
 from serlib.protocols import PROTOCOLS
 from serlib.run import Run
 
-Source = Run | Measurement | pd.DataFrame  # the last is a clip table
+Source: TypeAlias = Run | Measurement | pd.DataFrame  # the last is a clip table
 SMOKE = "Smoke run on a small subset: these numbers are not results."
+
+# librosa imports a progress bar that asks for notebook widgets. Ours are plain text.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def say(text: str) -> None:
@@ -141,8 +147,20 @@ def _caption(caption: str, sources: Iterable[Source]) -> str:
             name, origin = source.corpus_title, source.origin
             smoke |= source.quick
         if isinstance(source, Run):
-            origin = f"{PROTOCOLS[source.experiment.protocol].label}; {origin}"
+            origin = f"{_conditions(source.experiment)}; {origin}"
         names_by_origin.setdefault(origin, {})[name] = None
     notes = " ".join(f"{' and '.join(names)}: {text}." for text, names in names_by_origin.items())
     warning = f" <strong>{SMOKE}</strong>" if smoke else ""
     return f"<figcaption>{escape(caption)}{warning} <small>{escape(notes)}</small></figcaption>"
+
+
+def _conditions(experiment: Experiment) -> str:
+    """The emotions, the kind of split, and each setting that is not the default."""
+    default = Experiment(experiment.corpus, experiment.model, experiment.protocol).describe()
+    changes = [
+        f"{name} {'+'.join(value) if isinstance(value, list) else value}"
+        for name, value in experiment.describe().items()
+        if name != "emotions" and value != default[name]
+    ]
+    label = PROTOCOLS[experiment.protocol].label
+    return ", ".join([f"{len(experiment.classes)} emotions", label, *changes])

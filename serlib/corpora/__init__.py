@@ -55,7 +55,10 @@ def load_clips(name: str, emotions: Sequence[str] | None = None) -> pd.DataFrame
 def demo_clips(sample_rate: int) -> pd.DataFrame:
     """The clip table of ``demo``, synthesised at the given rate."""
     corpus = replace(demo.DEMO, sample_rate=sample_rate)
-    return read_table(corpus, demo.write(sample_rate=sample_rate))
+    try:
+        return read_table(corpus, demo.write(sample_rate=sample_rate))
+    except SerlibError:  # a file in the cache is damaged
+        return read_table(corpus, demo.write(sample_rate=sample_rate, again=True))
 
 
 def title(name: str) -> str:

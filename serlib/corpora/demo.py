@@ -62,12 +62,12 @@ def synthesise(speaker: int, emotion: str, take: int, *, sample_rate: int) -> np
     return clip + 1e-4 * random.standard_normal(clip.size)
 
 
-def write(*, sample_rate: int) -> Path:
+def write(*, sample_rate: int, again: bool = False) -> Path:
     """Write the corpus into the cache, unless it is there already, and return its folder."""
     folder = cache_folder() / "demo" / f"{sample_rate}-{source_digest('corpora/demo.py')}"
     for speaker, emotion, take in product(range(len(PITCHES)), PROSODY, range(TAKES)):
         file = folder / f"demo-s{speaker}-{emotion}-{take}.wav"
-        if not file.exists():
+        if again or not file.exists():
             samples = synthesise(speaker, emotion, take, sample_rate=sample_rate)
             with atomic(file) as temporary:
                 soundfile.write(temporary, samples, sample_rate, subtype="FLOAT")

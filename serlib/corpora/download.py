@@ -51,7 +51,7 @@ def _install(corpus: Corpus, folder: Path) -> None:
                 archive.extractall(staging / "audio", clips)
             # Into the folder, not over it: it may be a link, or hold the user's own files.
             folder.mkdir(exist_ok=True)
-            (staging / "audio").rename(folder / "audio")
+            (staging / "audio").rename(folder / "downloaded")
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 

@@ -1,0 +1,27 @@
+# Each target sets up .venv by itself, from the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: book test lab reproduce
+
+book: .venv/installed
+	$(BIN)/serlib book $(BOOK_OPTIONS)
+
+test: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+lab: .venv/installed
+	$(INSTALL) --editable '.[lab]'
+	$(BIN)/jupyter lab notebooks
+
+reproduce: .venv/installed
+	$(BIN)/serlib reproduce
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable '.[test]'
+	touch $@

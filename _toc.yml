@@ -1,0 +1,19 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Audio and features
+    chapters:
+      - file: notebooks/01_data
+      - file: notebooks/03_features
+      - file: notebooks/04_tsne
+  - caption: Models
+    chapters:
+      - file: notebooks/06_bilstm_cnn
+      - file: notebooks/07_ablations
+  - caption: Reference
+    chapters:
+      - file: book/guide
+      - file: book/open_points
+      - file: notebooks/12_speed
+      - file: book/api
+      - file: book/bibliography

@@ -1,0 +1,53 @@
+import re
+
+import nbformat
+import pytest
+
+from serlib import book
+from serlib.cli import main
+from serlib.errors import SerlibError
+
+
+def test_with_no_corpus_the_book_has_the_real_results_and_names_the_stand_in(
+    empty_data, tmp_path, capsys
+):
+    assert main(["book", "--strict", "--out", str(tmp_path / "out")]) == 0
+    assert "serlib fetch emodb" in capsys.readouterr().err
+    pages = {page.stem: page.read_text() for page in (tmp_path / "out/html").glob("*/*.html")}
+    everything = "".join(pages.values())
+
+    items = [f"table-{n}" for n in range(1, 6)] + [f"figure-{n}" for n in range(1, 5)]
+    for item in items:
+        (figure,) = re.findall(rf'id="kim-lee-{item}".*?</figure>', everything, re.DOTALL)
+        assert ("demo (synthetic audio)" in figure) == (item in ("figure-1", "figure-2"))
+        assert "table" not in item or "the audio was not checked" in figure
+    for name in ("index", "01_data", "03_features", "04_tsne", "06_bilstm_cnn", "07_ablations"):
+        assert "built without the audio of RAVDESS" in pages[name]
+    assert 'class="output stderr' not in everything
+    assert str(tmp_path) not in everything
+    assert not re.search(r'<(script|link|img)[^>]+(src|href)="http', everything)
+
+
+def test_a_crashed_notebook_stops_the_build_and_keeps_the_old_pages(
+    empty_data, tmp_path, monkeypatch
+):
+    (tmp_path / "notebooks").mkdir()
+    crash = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("1 / 0")])
+    crash.metadata.kernelspec = {"name": "python3", "display_name": "", "language": "python"}
+    nbformat.write(crash, tmp_path / "notebooks" / "crash.ipynb")
+    monkeypatch.setattr(book, "book_folder", lambda: tmp_path)
+    monkeypatch.setattr(book, "SOURCES", ["notebooks"])
+    old_pages = tmp_path / "out" / "html"
+    old_pages.mkdir(parents=True)
+    (tmp_path / "out" / book.MARKER).touch()
+    with pytest.raises(SerlibError, match=r"crash\.ipynb stopped: ZeroDivisionError"):
+        book.build_book(tmp_path / "out")
+    assert old_pages.exists()
+
+
+def test_a_build_never_deletes_a_folder_that_it_did_not_make(tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src" / "thesis.tex").touch()
+    with pytest.raises(SerlibError, match="not from a serlib build"):
+        book.build_book(tmp_path)
+    assert (tmp_path / "src" / "thesis.tex").exists()

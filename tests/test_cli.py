@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, balanced_accuracy_score
+
+from serlib.cli import main
+from serlib.environment import results_folder
+
+
+def test_evaluate_prints_scores_that_follow_from_the_stored_predictions(capsys):
+    assert main(["evaluate", "emodb", "--protocol", "kim-lee", "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    (file,) = results_folder().glob("emodb_bilstm-cnn_kim-lee_*/predictions.parquet")
+    table = pd.read_parquet(file).query("side == 'validation'")
+    probabilities = table.filter(like="p_")
+    guesses = probabilities.columns.str[2:][probabilities.to_numpy().argmax(axis=1)]
+    assert printed["accuracy"] == pytest.approx(accuracy_score(table["emotion"], guesses))
+    assert printed["uar"] == pytest.approx(balanced_accuracy_score(table["emotion"], guesses))
+    assert printed["uar_interval"][0] < printed["uar"] < printed["uar_interval"][1]
+    assert (printed["clips"], printed["speakers"]) == (454 - 46, 10)
+
+
+def test_a_score_with_shared_speakers_says_so(capsys):
+    main(["evaluate", "ravdess", "--protocol", "kim-lee"])
+    assert "RAVDESS: speakers shared" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate emodbb", "Did you mean 'emodb'"),
+        ("evaluate emodb --seed 7", "serlib fetch emodb"),
+        ("evaluate emodb --emotions angry fear", "Did you mean 'anger'"),
+        ("evaluate demo --jobs 0", "jobs must be a whole number"),
+        ("evaluate demo --device cuda:99", "no device 'cuda:99'"),
+        ("evaluate demo --sede 1", "--sede"),
+        ("fetch ravdes", "Did you mean 'ravdess'"),
+        ("fetch emodb", "SERLIB_OFFLINE"),
+        ("", "COMMAND"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_a_failing_status(empty_data, capsys, command, message):
+    with pytest.raises(SystemExit) as stop:
+        sys.exit(main(command.split()))
+    output = capsys.readouterr()
+    assert stop.value.code != 0
+    assert output.out == ""
+    assert output.err.count("\n") == 1
+    assert message in output.err
+
+
+def test_help_imports_no_heavy_library():
+    program = "import sys, serlib.cli; print({'numpy', 'torch', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

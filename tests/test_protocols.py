@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+from serlib import corpora
+from serlib.corpora import EMODB, RAVDESS
+from serlib.evaluation import evaluate, split
+from serlib.experiment import Experiment
+from serlib.features import extract
+from serlib.folds import fit_fold
+from serlib.hardware import Hardware
+from serlib.models.bilstm_cnn import SequenceAlone
+from serlib.protocols import kim_lee_folds, speaker_folds
+
+
+@given(st.lists(st.integers(0, 30), min_size=2, max_size=200).filter(lambda s: len(set(s)) > 1))
+def test_speaker_folds_test_every_clip_once_and_never_share_a_speaker(speakers):
+    clips = pd.DataFrame({"speaker": map(str, speakers)})
+    folds = speaker_folds(clips, EMODB, 0)
+    assert len(folds) == (len(set(speakers)) if len(set(speakers)) <= 12 else 5)
+    assert sorted(np.concatenate([fold.predict["test"] for fold in folds])) == list(clips.index)
+    for fold in folds:
+        assert len(fold.train) + len(fold.predict["test"]) == len(clips)
+        assert set(clips["speaker"][fold.train]).isdisjoint(clips["speaker"][fold.predict["test"]])
+
+
+@given(st.lists(st.integers(12, 80), min_size=2, max_size=8), st.integers(0, 2**32 - 1))
+def test_kim_lee_holds_out_a_tenth_of_each_emotion_and_validates_the_rest_once(counts, seed):
+    clips = pd.DataFrame({"emotion": np.repeat(range(len(counts)), counts)})
+    folds = kim_lee_folds(clips, EMODB, seed)
+    hold_out = folds[0].predict["hold-out"]
+    held = np.bincount(clips["emotion"][hold_out], minlength=len(counts))
+    assert np.all(np.abs(held - np.array(counts) / 10) < 2)
+    validated = np.concatenate([fold.predict["validation"] for fold in folds])
+    assert sorted([*validated, *hold_out]) == list(clips.index)
+    for fold in folds:
+        assert sorted([*fold.train, *fold.predict["validation"], *hold_out]) == list(clips.index)
+
+
+def test_the_hold_outs_have_the_sizes_that_the_papers_scores_imply(emodb, ravdess):
+    for corpus, right, theirs in (("emodb", 44, 95.65), ("ravdess", 85, 80.19)):
+        _, folds = split(Experiment(corpus, protocol="kim-lee"))
+        assert round(100 * right / len(folds[0].predict["hold-out"]), 2) == theirs
+
+
+def test_ravdess_has_emoboxs_six_folds(ravdess):
+    folds = speaker_folds(ravdess, RAVDESS, 0)
+    assert sorted(np.concatenate([fold.predict["test"] for fold in folds])) == list(range(1440))
+    assert [len(fold.predict["test"]) for fold in folds] == [240] * 6
+    assert set(ravdess["speaker"][folds[0].predict["test"]]) == {"01", "11", "20", "21"}
+
+
+@pytest.mark.parametrize("protocol", ["speaker", "kim-lee"])
+@pytest.mark.parametrize("model", ["bilstm-cnn", LogisticRegression()], ids=str)
+def test_no_prediction_depends_on_scored_labels_or_on_other_scored_clips(model, protocol):
+    experiment = Experiment("demo", model, protocol, emotions=["anger", "fear"], epochs=2)
+    clips, (fold, *_) = split(experiment)
+    inputs = extract(clips, experiment.front_end, experiment.inputs)
+
+    def probabilities():
+        tables = fit_fold(experiment, clips, inputs, fold, 1, Hardware())
+        return tables["predictions"].filter(like="p_").to_numpy()
+
+    before = probabilities()
+    scored = np.concatenate(list(fold.predict.values()))
+    clips.loc[scored, "emotion"] = clips["emotion"].map({"anger": "fear", "fear": "anger"})
+    np.testing.assert_array_equal(probabilities(), before)
+
+    for x in inputs.values():
+        x[scored[1:]] *= -3
+    after = probabilities()
+    np.testing.assert_array_equal(after[0], before[0])
+    assert not np.array_equal(after[1:], before[1:])
+
+
+def test_shuffled_labels_score_chance_and_true_labels_do_not(emodb, monkeypatch):
+    experiment = Experiment("emodb", SequenceAlone, epochs=4)  # unnamed, so not stored
+    assert evaluate(experiment).summary()["uar"] > 0.4
+    shuffled = emodb.assign(emotion=np.random.default_rng(0).permutation(emodb["emotion"]))
+    monkeypatch.setattr(corpora, "load_clips", lambda *_: shuffled)
+    assert evaluate(experiment).summary()["uar"] == pytest.approx(1 / 7, abs=0.05)
