@@ -11,11 +11,12 @@ bibtex_bibfiles:
 
 sphinx:
   config:
-    # Jupyter Book's own list, less what the book does not use: Thebe's script throws on load.
+    # Jupyter Book's own list, cut down. It must lose Thebe, whose script throws on load.
     extensions:
       - jupyter_book
       - myst_nb
       - sphinx_book_theme
+      - sphinx_comments
       - sphinx_copybutton
       - sphinx_external_toc
       - sphinxcontrib.bibtex

@@ -43,7 +43,7 @@ def build_book(out: Path, build: Build = Build.READ) -> Path:
 
 def execute(notebook: Path, output: Path, build: Build, **parameters: object) -> None:
     """Execute a notebook by papermill as part of a build, and stop if a cell fails."""
-    # Resolved here, since the kernel may not share this process's working folder.
+    # The kernel inherits these. The folders are resolved, as it may start in another one.
     variables = {
         "SERLIB_BUILD": build.value,
         "SERLIB_DATA": str(data_folder()),

@@ -13,6 +13,7 @@ import pandas as pd
 from serlib import corpora, store
 from serlib.cache import Arrays, digest
 from serlib.corpora.table import audio_digest
+from serlib.errors import SerlibError
 from serlib.experiment import Experiment
 from serlib.features import extract
 from serlib.folds import fingerprint, fit_fold
@@ -70,7 +71,7 @@ def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
 
 
 def quick_subset(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """About 120 clips, the same number for each speaker and emotion as far as there are any."""
+    """A small subset, with the same number of clips for each speaker and emotion that has them."""
     cells = clips.sample(frac=1, random_state=seed).groupby(["speaker", "emotion"])
     return cells.head(math.ceil(QUICK_CLIPS / cells.ngroups)).sort_values("clip", ignore_index=True)
 
