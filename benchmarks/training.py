@@ -68,7 +68,7 @@ def plain_folds(experiment: Experiment) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=15)
+    parser.add_argument("--epochs", type=int, help="default: as in the book")
     parser.add_argument("--store", action="store_true")
     options = parser.parse_args()
 

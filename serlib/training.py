@@ -92,7 +92,7 @@ def train(
 
 
 def cross_entropy(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """Smoothed, so that a branch which has learnt its clips by heart cannot drown the other."""
+    """With smoothed labels, since a network soon knows a few hundred clips by heart."""
     return nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
 
 
