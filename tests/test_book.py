@@ -24,6 +24,7 @@ def test_with_no_corpus_the_book_has_the_real_results_and_names_the_stand_in(
     for name in ("index", "01_data", "03_features", "04_tsne", "06_bilstm_cnn", "07_ablations"):
         assert "built without the audio of RAVDESS" in pages[name]
     assert 'class="output stderr' not in everything
+    assert "OUT OF DATE" not in everything
     assert str(tmp_path) not in everything
     assert not re.search(r'<(script|link|img)[^>]+(src|href)="http', everything)
 
