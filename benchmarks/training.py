@@ -1,4 +1,4 @@
-"""Time ten folds of Kim & Lee's network on Emo-DB: serlib's path against plain PyTorch.
+"""Time ten folds of Kim & Lee's network: serlib's path against plain PyTorch.
 
 Run it on a quiet machine. With ``--store`` the result replaces the one that the book shows.
 """
@@ -68,11 +68,12 @@ def plain_folds(experiment: Experiment) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", default="emodb")
     parser.add_argument("--epochs", type=int, help="default: as in the book")
     parser.add_argument("--store", action="store_true")
     options = parser.parse_args()
 
-    experiment = Experiment("emodb", "bilstm-cnn", "kim-lee", epochs=options.epochs)
+    experiment = Experiment(options.corpus, "bilstm-cnn", "kim-lee", epochs=options.epochs)
     checks = present_checks(experiment)
     extract(split(experiment)[0], experiment.front_end, experiment.inputs)  # cached for both
 
@@ -93,7 +94,7 @@ def main() -> None:
         record = Record(
             {"table": "training_speed", **asdict(experiment.recipe)}, checks, made, tables
         )
-        record.save(results_folder() / "training_speed")
+        record.save(results_folder() / f"{experiment.corpus}_training_speed")
 
 
 if __name__ == "__main__":
