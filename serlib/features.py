@@ -9,6 +9,7 @@ import joblib
 import librosa
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from serlib import audio
@@ -138,13 +139,15 @@ def extract(
 def _extract_all(
     files: list[str], front_end: FrontEnd, inputs: Sequence[str], jobs: int | None
 ) -> Arrays:
-    # The first clip is done here, so that librosa compiles once and not in every worker at once.
-    rows = [_extract_one(files[0], front_end, inputs)]
     workers = min(jobs or joblib.cpu_count(), 1 + len(files) // CLIPS_WORTH_A_WORKER)
-    rest = joblib.Parallel(workers, return_as="generator")(
-        joblib.delayed(_extract_one)(file, front_end, inputs) for file in files[1:]
-    )
-    rows += tqdm(rest, "Features", total=len(files), initial=1, unit="clip", leave=False, delay=1)
+    # One thread a process: matrix products round differently on more, and the cache is shared.
+    with threadpool_limits(1), joblib.parallel_config("loky", inner_max_num_threads=1):
+        # The first clip is done here, so that librosa compiles once and not in every worker.
+        rows = [_extract_one(files[0], front_end, inputs)]
+        rest = joblib.Parallel(workers, return_as="generator")(
+            joblib.delayed(_extract_one)(file, front_end, inputs) for file in files[1:]
+        )
+        rows += tqdm(rest, "Features", len(files), initial=1, unit="clip", leave=False, delay=1)
     return {name: np.stack([row[name] for row in rows]) for name in inputs}
 
 

@@ -77,3 +77,13 @@ def test_features_are_computed_once_unless_settings_change_or_the_cache_is_damag
     assert len(decoded) == 15
 
     assert not np.array_equal(extract(clips, FrontEnd(top_db=10), ["means"])["means"], first)
+
+
+def test_features_are_the_same_to_the_bit_however_many_jobs_computed_them(tmp_path, monkeypatch):
+    clips = load_clips("demo").head(6)
+    monkeypatch.setattr(features, "CLIPS_WORTH_A_WORKER", 1)
+    results = []
+    for jobs in (1, 2):
+        monkeypatch.setenv("SERLIB_CACHE", str(tmp_path / str(jobs)))
+        results.append(extract(clips, FrontEnd(), list(INPUTS), jobs=jobs))
+    np.testing.assert_equal(*results)
