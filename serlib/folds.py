@@ -62,7 +62,9 @@ def fingerprint(experiment: Experiment) -> list[float]:
 
     An edit to the features, the network or the loop moves these numbers. A rename does not.
     """
-    probe = replace(experiment, epochs=2, batch_size=4)
+    # Small steps: at the full rate, Adam turns a difference in the last bit into a visible one.
+    rate = experiment.recipe.learning_rate / 10
+    probe = replace(experiment, epochs=2, batch_size=4, learning_rate=rate)
     clips = demo_clips(probe.front_end.sample_rate).iloc[::14]
     rows = np.arange(len(clips))
     clips = clips.assign(emotion=np.resize(probe.classes, len(clips)))

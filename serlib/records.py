@@ -13,7 +13,7 @@ from serlib.cache import atomic, digest
 from serlib.errors import SerlibError
 
 FORMAT_VERSION = 1
-TOLERANCE = 2e-3  # of a fingerprint: above what processors differ by, below what an edit changes
+TOLERANCE = 1e-3  # of a fingerprint: above what processors differ by, below what an edit changes
 
 
 @dataclass(frozen=True)

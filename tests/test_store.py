@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import soundfile
 from sklearn.ensemble import RandomForestClassifier
@@ -126,6 +127,19 @@ def test_the_fingerprint_notices_a_small_edit(monkeypatch, owner, name, edited):
     monkeypatch.setattr(owner, name, edited)
     monkeypatch.setattr(features, "source_digest", lambda *_: "as after any edit of the file")
     assert Checks(fingerprint(Experiment("emodb"))).mismatch(before) == "the code has changed"
+
+
+@pytest.mark.parametrize("model", ["cnn", "bilstm-cnn"])
+def test_the_fingerprint_ignores_rounding_in_the_features(monkeypatch, model):
+    before, random = Checks(fingerprint(Experiment("emodb", model))), np.random.default_rng(0)
+
+    def rounded_otherwise(*arguments):
+        inputs = features.extract(*arguments).items()
+        return {name: np.float32(x * random.normal(1, 1e-7, x.shape)) for name, x in inputs}
+
+    monkeypatch.setattr(folds, "extract", rounded_otherwise)
+    for _ in range(8):
+        assert Checks(fingerprint(Experiment("emodb", model))).mismatch(before) is None
 
 
 def test_the_book_build_never_trains_and_says_what_is_out_of_date(monkeypatch):
