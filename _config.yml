@@ -32,7 +32,7 @@ sphinx:
     napoleon_use_param: false
     napoleon_use_rtype: false
     bibtex_reference_style: author_year
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_theme_options:

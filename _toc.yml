@@ -4,10 +4,12 @@ parts:
   - caption: Audio and features
     chapters:
       - file: notebooks/01_data
+      - file: notebooks/02_augmentation
       - file: notebooks/03_features
       - file: notebooks/04_tsne
   - caption: Models
     chapters:
+      - file: notebooks/05_emoformer
       - file: notebooks/06_bilstm_cnn
       - file: notebooks/07_ablations
   - caption: Reference

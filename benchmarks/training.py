@@ -5,7 +5,6 @@ Run it on a quiet machine. With ``--store`` the result replaces the one that the
 
 import argparse
 import time
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -58,7 +57,7 @@ def plain_folds(experiment: Experiment) -> pd.DataFrame:
                 progress = (epoch + (step + 0.5) / len(loader)) / recipe.epochs
                 optimiser.param_groups[0]["lr"] = recipe.learning_rate * warm_up_and_decay(progress)
                 optimiser.zero_grad()
-                (cross_entropy(network(*batch), truth) + network.penalty()).backward()
+                (cross_entropy(network(*batch), truth, recipe) + network.penalty()).backward()
                 optimiser.step()
             with torch.no_grad():  # after every epoch, as serlib does for its curves
                 guesses = network.eval()(*data[rows][:-1]).argmax(dim=1).numpy()
@@ -91,9 +90,7 @@ def main() -> None:
         columns = ["clip", "speaker", "emotion", "fold", "predicted"]
         tables = {path: predictions[columns] for path, predictions in paths.items()}
         made = run.record.made | {"seconds": seconds, "plain_threads": torch.get_num_threads()}
-        record = Record(
-            {"table": "training_speed", **asdict(experiment.recipe)}, checks, made, tables
-        )
+        record = Record({"table": "training_speed", **experiment.describe()}, checks, made, tables)
         record.save(results_folder() / f"{experiment.corpus}_training_speed")
 
 

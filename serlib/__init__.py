@@ -1,5 +1,5 @@
 """The code that the book's notebooks share.
 
-Imports run one way: audio, corpora, training, features, models, protocols, experiment,
+Imports run one way: audio, corpora, augment, training, features, models, protocols, experiment,
 evaluation, report. Nothing is imported here, so that ``serlib --help`` answers at once.
 """

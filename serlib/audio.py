@@ -1,6 +1,9 @@
 """Decoding and trimming. Explained in the chapter "The corpora"."""
 
+import io
+import zipfile
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import librosa
@@ -15,7 +18,8 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
     Parameters
     ----------
     file
-        Any container and codec that FFmpeg reads.
+        Any container and codec that FFmpeg reads. The path may lead into a zip, as
+        ``p001.zip/p001/emo_anger_freeform.wav`` does.
     sample_rate
         Resample to this rate. By default the file's own rate is kept.
 
@@ -27,7 +31,7 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
     """
     try:
         with (
-            Path(file).open("rb") as handle,
+            _open(Path(file)) as handle,
             av.open(handle, "r", metadata_errors="ignore") as media,
         ):
             stream = media.streams.audio[0]
@@ -42,7 +46,7 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
                 for block in to_float.resample(frame)
             ]
             samples, native_rate = np.concatenate(blocks).mean(axis=1), stream.rate
-    except (av.FFmpegError, OSError, IndexError, ValueError) as error:
+    except (av.FFmpegError, OSError, LookupError, ValueError, zipfile.BadZipFile) as error:
         raise SerlibError(f"{file} cannot be read as audio.") from error
     if sample_rate is None or sample_rate == native_rate:
         return samples, native_rate
@@ -52,3 +56,11 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
 def trim(samples: np.ndarray, *, top_db: float) -> np.ndarray:
     """Cut the start and end that are more than ``top_db`` decibels below the loudest frame."""
     return librosa.effects.trim(samples, top_db=top_db)[0]
+
+
+def _open(file: Path) -> BinaryIO:
+    for parent in file.parents:
+        if parent.suffix.lower() == ".zip" and parent.is_file():
+            with zipfile.ZipFile(parent) as archive:
+                return io.BytesIO(archive.read(file.relative_to(parent).as_posix()))
+    return file.open("rb")

@@ -11,7 +11,7 @@ import papermill
 
 from serlib.corpora import EMODB, RAVDESS
 from serlib.corpora.download import fetch
-from serlib.corpora.table import find_files
+from serlib.corpora.table import has_clips
 from serlib.environment import Build, book_folder, cache_folder, data_folder
 from serlib.errors import SerlibError
 
@@ -71,7 +71,7 @@ def _fetch_corpora() -> None:
         try:
             fetch(corpus)
         except SerlibError as error:
-            if find_files(corpus, data_folder() / corpus.name):
+            if has_clips(corpus):
                 raise  # a faulty copy is for its owner to put right, not to be passed over
             print(
                 f"{corpus.title} is absent. {error}\n"

@@ -10,8 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from serlib.environment import cache_folder
-
 Arrays = dict[str, np.ndarray]
 
 
@@ -38,9 +36,13 @@ def atomic(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def cached_arrays(kind: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
-    """The arrays cached under ``key``, computed first if they are missing or damaged."""
-    path = cache_folder() / kind / f"{digest(key)}.npz"
+def entry(folder: Path, key: object) -> Path:
+    """Where the arrays for ``key`` are cached."""
+    return folder / f"{digest(key)}.npz"
+
+
+def cached_arrays(path: Path, compute: Callable[[], Arrays]) -> Arrays:
+    """The arrays of a cache entry, computed first if they are missing or damaged."""
     try:
         # An .npz file is a zip, whose checksums expose a damaged entry as it is read.
         with path.open("rb") as file, np.load(file) as archive:

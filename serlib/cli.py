@@ -18,20 +18,19 @@ def book(options: argparse.Namespace) -> None:
 
 
 def fetch(options: argparse.Namespace) -> None:
-    from serlib.corpora import CORPORA, download
+    from serlib.corpora import CORPORA, download, names, source_of
 
     name = options.name.lower()
-    require_known("corpus", name, (corpus.name for corpus in CORPORA.values() if corpus.url))
-    print(download.fetch(CORPORA[name]))
+    require_known("corpus", name, (known for known in CORPORA if source_of(known).url))
+    print(download.fetch(source_of(*names(name, options.task))))
 
 
 def evaluate(options: argparse.Namespace) -> None:
     from serlib import evaluation
     from serlib.experiment import Experiment
 
-    experiment = Experiment(
-        options.corpus, options.model, options.protocol, options.emotions, options.seed
-    )
+    settings = ("corpus", "model", "protocol", "emotions", "seed", "augmentations", "task")
+    experiment = Experiment(**{name: getattr(options, name) for name in settings})
     run = evaluation.evaluate(
         experiment, fresh=options.fresh, device=options.device, jobs=options.jobs
     )
@@ -43,8 +42,9 @@ def evaluate(options: argparse.Namespace) -> None:
     print(f"{summary['clips']} clips, {summary['speakers']} speakers, {summary['folds']} folds")
     print(f"Emotions: {', '.join(summary['emotions'])}")
     for label, key in (("UAR", "uar"), ("Accuracy", "accuracy")):
-        low, high = summary[f"{key}_interval"]
-        print(f"{label:9}{summary[key]:6.1%}  (95% interval {low:.1%} to {high:.1%})")
+        ends = summary[f"{key}_interval"]
+        interval = f"95% interval {ends[0]:.1%} to {ends[1]:.1%}" if ends else "one speaker"
+        print(f"{label:9}{summary[key]:6.1%}  ({interval})")
     print(f"Run: {run.origin}")
 
 
@@ -71,6 +71,8 @@ def make_parser() -> Parser:
     hardware = Parser(add_help=False)
     hardware.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     hardware.add_argument("--jobs", metavar="N", help="folds at a time (default: one a core)")
+    task = Parser(add_help=False)
+    task.add_argument("--task", type=str.lower, help="for ears: freeform (default) or sentences")
 
     command = commands.add_parser("book", help="execute the notebooks and build the book")
     command.set_defaults(run=book, build=Build.READ)
@@ -86,16 +88,32 @@ def make_parser() -> Parser:
             f"--{build}", dest="build", action="store_const", const=build, help=meaning
         )
 
-    command = commands.add_parser("fetch", help="download and verify a corpus")
+    command = commands.add_parser("fetch", parents=[task], help="download and verify a corpus")
     command.set_defaults(run=fetch)
-    command.add_argument("name", metavar="NAME", help="emodb or ravdess")
+    command.add_argument("name", metavar="NAME", help="emodb, ravdess, cremad or ears")
 
-    command = commands.add_parser("evaluate", parents=[hardware], help="cross-validate a model")
+    command = commands.add_parser(
+        "evaluate", parents=[hardware, task], help="cross-validate a model"
+    )
     command.set_defaults(run=evaluate)
-    command.add_argument("corpus", metavar="CORPUS", help="emodb, ravdess or demo (synthetic)")
+    command.add_argument(
+        "corpus",
+        metavar="CORPUS",
+        help="emodb, ravdess, cremad, ears, cremad-long, ravdess-long or demo (synthetic)",
+    )
     command.add_argument("--model", default="bilstm-cnn", help="default: bilstm-cnn")
-    command.add_argument("--protocol", default="speaker", help="speaker (default) or kim-lee")
+    command.add_argument(
+        "--protocol",
+        default="speaker",
+        help="speaker (default), kim-lee, emoformer-text or emoformer-counts",
+    )
     command.add_argument("--emotions", nargs="+", help="default: all, or the six of kim-lee")
+    command.add_argument(
+        "--augmentations",
+        nargs="+",
+        default="default",
+        help="stretch, pitch or none (default: the model's own)",
+    )
     command.add_argument("--seed", default=0, metavar="N", help="default: 0")
     command.add_argument("--fresh", action="store_true", help="train even if a run is stored")
     command.add_argument("--json", action="store_true", help="print one JSON object")
@@ -115,6 +133,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"serlib: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("serlib: interrupted. Finished folds are kept for next time.", file=sys.stderr)
+        print(
+            "serlib: interrupted. Finished folds and downloads are kept for next time.",
+            file=sys.stderr,
+        )
         return 130
     return 0

@@ -1,4 +1,4 @@
-"""The one exception that serlib raises for a mistake that its user can put right."""
+"""What serlib raises for a mistake that its user can put right."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class SerlibError(Exception):
     """A mistake in the input or the set-up. The message names the cause and the remedy."""
+
+
+class TooFewClips(SerlibError):
+    """The clips cannot be split as the protocol asks. A chapter leaves that cell empty."""
 
 
 def require_known(kind: str, name: str, known: Iterable[str]) -> None:

@@ -4,7 +4,6 @@ import math
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import joblib
@@ -13,7 +12,7 @@ import pandas as pd
 from serlib import corpora, store
 from serlib.cache import Arrays, digest
 from serlib.corpora.table import audio_digest
-from serlib.errors import SerlibError
+from serlib.errors import SerlibError, TooFewClips
 from serlib.experiment import Experiment
 from serlib.features import extract
 from serlib.folds import fingerprint, fit_fold
@@ -24,7 +23,7 @@ from serlib.protocols import PROTOCOLS, Fold
 from serlib.records import Checks, Record
 from serlib.run import Run
 
-QUICK_CLIPS = 120
+QUICK_CLIPS, QUICK_LIMIT = 120, 200
 QUICK_FOLDS = 2
 
 # joblib replaces a worker whose memory has grown, as importing torch makes it. No work is lost.
@@ -61,17 +60,27 @@ def evaluate(
 
 
 def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
-    """The experiment's clips, and their folds."""
+    """The experiment's clips, each followed by its augmented copies, and their folds."""
     clips = corpora.load_clips(experiment.corpus, experiment.classes)
     if experiment.quick:
         clips = quick_subset(clips, experiment.seed)
-    corpus = corpora.get_corpus(clips["corpus"].iloc[0].removesuffix("-altered"))
-    folds = PROTOCOLS[experiment.protocol].split(clips, corpus, experiment.seed)
+    corpus = corpora.corpus_of(clips)
+    if missing := sorted({*experiment.classes} & {*corpus.emotions} - {*clips["emotion"]}):
+        raise TooFewClips(f"This copy of {corpus.title} has no clip of {', '.join(missing)}.")
+    clips, folds = PROTOCOLS[experiment.protocol].divide(
+        clips,
+        corpus,
+        experiment.seed,
+        augmentations=experiment.applied_augmentations,
+        early_stopping=experiment.recipe.patience is not None,
+    )
     return clips, folds[:QUICK_FOLDS] if experiment.quick else folds
 
 
 def quick_subset(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """A small subset, with the same number of clips for each speaker and emotion that has them."""
+    speakers = clips["speaker"].drop_duplicates().head(QUICK_LIMIT // clips["emotion"].nunique())
+    clips = clips[clips["speaker"].isin(speakers)]
     cells = clips.sample(frac=1, random_state=seed).groupby(["speaker", "emotion"])
     return cells.head(math.ceil(QUICK_CLIPS / cells.ngroups)).sort_values("clip", ignore_index=True)
 
@@ -81,7 +90,8 @@ def present_checks(experiment: Experiment) -> Checks:
     if not corpora.is_present(experiment.corpus):
         return Checks(fingerprint(experiment))
     clips, folds = split(experiment)
-    rows = [[side.tolist() for side in (fold.train, *fold.predict.values())] for fold in folds]
+    sides = [(fold.train, *fold.predict.values(), fold.stop) for fold in folds]
+    rows = [[side.tolist() for side in fold if side is not None] for fold in sides]
     return Checks(fingerprint(experiment), audio_digest(clips), digest(rows))
 
 
@@ -123,7 +133,7 @@ def cross_validate(
     parts = [done[number] for number in sorted(done)]
     made = store.provenance() | {
         "corpus": clips["corpus"].iloc[0],
-        "hardware": {"processor": hardware.processor(), **asdict(hardware)},
+        "hardware": hardware.describe(),
         "fold_seconds": [part.made["seconds"] for part in parts],
     }
     tables = {

@@ -1,21 +1,25 @@
 """An experiment: everything that decides a score, as one frozen, validated value."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
 from sklearn.base import BaseEstimator
 
+from serlib import corpora
+from serlib.augment import AUGMENTATIONS
 from serlib.corpora import get_corpus
 from serlib.errors import SerlibError, require_known
-from serlib.features import FEATURES, INPUTS, FrontEnd
+from serlib.features import FrontEnd, Segmenter, front_end_for
+from serlib.features.kim_lee import FEATURES
 from serlib.models import MODELS
+from serlib.models.estimators import Estimator
 from serlib.parameters import READERS, read_parameter
 from serlib.protocols import PROTOCOLS
 from serlib.training import Network, Recipe
 
 QUICK_EPOCHS = 2
-Settings = TypeVar("Settings", FrontEnd, Recipe)
+Settings = TypeVar("Settings", bound=FrontEnd | Segmenter | Recipe)
 
 
 @dataclass(frozen=True)
@@ -30,17 +34,24 @@ class Experiment:
         A name, a subclass of ``Network``, or a scikit-learn classifier with ``predict_proba``.
         A model without a name always trains, and its run is not stored.
     protocol
-        ``speaker`` or ``kim-lee``.
+        ``speaker``, ``kim-lee``, ``emoformer-text`` or ``emoformer-counts``.
     emotions
         By default all of the corpus's, or under ``kim-lee`` the paper's six.
     seed
         Draws the random splits, and the seed of each fold.
     features, n_mfcc, top_db
-        By default the paper's for the corpus.
-    epochs, learning_rate, batch_size
+        By default the paper's for the corpus. EmoFormer and its baselines take only ``n_mfcc``.
+    epochs, learning_rate, batch_size, patience
         By default the model's own recipe.
     quick
         A smoke run: a small stratified subset, two folds, two epochs.
+    augmentations
+        ``stretch``, ``pitch``, both, or None for none. By default both for EmoFormer and its
+        baselines, and for any model under its protocols.
+    max_seconds
+        How much of a recording EmoFormer and its baselines hear. By default the paper's 15.
+    task
+        For EARS: ``freeform``, the default, or ``sentences``.
     """
 
     corpus: str
@@ -55,10 +66,15 @@ class Experiment:
     learning_rate: float | None = None
     batch_size: int | None = None
     quick: bool = False
+    augmentations: Sequence[str] | None = "default"
+    patience: int | None = None
+    max_seconds: float | None = None
+    task: str | None = None
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self) if field.name in READERS):
             object.__setattr__(self, name, read_parameter(name, getattr(self, name)))
+        object.__setattr__(self, "corpus", ",".join(corpora.names(self.corpus, self.task)))
         corpus = get_corpus(self.corpus)
         require_known("protocol", self.protocol, PROTOCOLS)
         for emotion in self.classes:
@@ -69,14 +85,18 @@ class Experiment:
             require_known("feature", feature, FEATURES)
         if isinstance(self.model, str):
             require_known("model", self.model, MODELS)
-        elif self.architecture:
-            for name in getattr(self.architecture, "inputs", ("none declared",)):
-                require_known("network input", name, INPUTS)
-        elif isinstance(self.model, type) or not hasattr(self.model, "predict_proba"):
+        elif not self.architecture and (
+            isinstance(self.model, type) or not hasattr(self.model, "predict_proba")
+        ):
             raise SerlibError(
                 "model must be a name, a subclass of serlib.training.Network, "
                 "or a scikit-learn classifier that has predict_proba."
             )
+        for name in () if self.augmentations == "default" else self.augmentations or ():
+            require_known("augmentation", name, AUGMENTATIONS)
+        for name in {*FrontEnd.settings, *Segmenter.settings} - {*self.front_end.settings}:
+            if getattr(self, name) is not None:
+                raise SerlibError(f"{name} has no meaning for the model {self.model_name}.")
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -91,12 +111,39 @@ class Experiment:
         return model if isinstance(model, type) and issubclass(model, Network) else None
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        return self.architecture.inputs if self.architecture else ("means",)
+    def estimator(self) -> Estimator:
+        """The scikit-learn classifier and its inputs, for a model that is no network."""
+        model = MODELS[self.model] if isinstance(self.model, str) else self.model
+        return model if isinstance(model, Estimator) else Estimator(model)
 
     @property
-    def front_end(self) -> FrontEnd:
-        front_end = self._override(FrontEnd.of(self.corpus))
+    def inputs(self) -> tuple[str, ...]:
+        return getattr(self.architecture or self.estimator, "inputs", ("none declared",))
+
+    @property
+    def applied_augmentations(self) -> tuple[str, ...]:
+        """The augmentations that were named, or else the protocol's or the model's own."""
+        own = self.architecture.augmentations if self.architecture else ()
+        default = PROTOCOLS[self.protocol].augmentations or own
+        chosen = default if self.augmentations == "default" else self.augmentations or ()
+        return tuple(name for name in AUGMENTATIONS if name in chosen)
+
+    @property
+    def split_label(self) -> str:
+        """What has to be said beside every score of this experiment."""
+        protocol = PROTOCOLS[self.protocol]
+        label = protocol.label
+        if protocol.splits_copies and self.applied_augmentations:
+            label = "speakers and recordings shared"
+        if protocol.stops_on_test and self.recipe.patience:
+            label += ", stopped on the test clips (optimistic)"
+        return label
+
+    @property
+    def front_end(self) -> FrontEnd | Segmenter:
+        front_end = self._override(front_end_for(self.inputs, self.corpus))
+        if isinstance(front_end, Segmenter):
+            return front_end
         # One order, so that "rms,mfcc" is the same experiment as "mfcc,rms".
         return replace(front_end, features=tuple(f for f in FEATURES if f in front_end.features))
 
@@ -115,17 +162,25 @@ class Experiment:
 
     def describe(self) -> dict[str, Any]:
         """The arguments that build this experiment, with every default written out."""
-        return {
+        front_end, recipe = self.front_end, self.recipe
+        settings = {
             "corpus": self.corpus,
             "model": self.model_name,
             "protocol": self.protocol,
             "emotions": list(self.classes),
             "seed": self.seed,
-            "features": list(self.front_end.features),
-            "n_mfcc": self.front_end.n_mfcc,
-            "top_db": self.front_end.top_db,
-            **asdict(self.recipe),
+            **{name: getattr(front_end, name) for name in front_end.settings},
+            **{name: getattr(recipe, name) for name in ("epochs", "learning_rate", "batch_size")},
         }
+        # These two are named only where they play a part.
+        if recipe.patience:
+            settings["patience"] = recipe.patience
+        if (
+            self.applied_augmentations
+            or replace(self, augmentations="default").applied_augmentations
+        ):
+            settings["augmentations"] = self.applied_augmentations
+        return {name: list(x) if isinstance(x, tuple) else x for name, x in settings.items()}
 
     def _override(self, defaults: Settings) -> Settings:
         given = {field.name: getattr(self, field.name, None) for field in fields(defaults)}

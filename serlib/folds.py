@@ -9,10 +9,11 @@ import pandas as pd
 import torch
 from torch.overrides import TorchFunctionMode
 
+from serlib.augment import copies_of
 from serlib.cache import Arrays
 from serlib.corpora import demo_clips
 from serlib.experiment import Experiment
-from serlib.features import extract
+from serlib.features import CLIP_ROW, extract
 from serlib.hardware import Hardware
 from serlib.models.classifiers import EstimatorClassifier, Labelled, NetworkClassifier
 from serlib.protocols import Fold
@@ -36,20 +37,28 @@ def fit_fold(
         recipe = experiment.recipe
         model = NetworkClassifier(architecture, recipe, len(classes), seed, hardware, on_epoch)
     else:
-        model = EstimatorClassifier(experiment.model, len(classes), seed, on_epoch)
+        model = EstimatorClassifier(experiment.estimator.classifier, len(classes), seed, on_epoch)
+
+    clip_row = inputs.get(CLIP_ROW, np.arange(len(clips)))  # of each segment
 
     def take(rows: np.ndarray) -> Labelled:
-        return {name: x[rows] for name, x in inputs.items()}, labels[rows]
+        segments = np.isin(clip_row, rows)
+        taken = {name: inputs[name][segments] for name in experiment.inputs}
+        return taken, labels[clip_row[segments]]
+
+    def predict(rows: np.ndarray) -> np.ndarray:
+        """For each clip, the mean of its segments' probabilities."""
+        segments = pd.DataFrame(model.predict_proba(take(rows)[0]))
+        return segments.groupby(clip_row[np.isin(clip_row, rows)]).mean().loc[rows].to_numpy()
 
     sides = []
     with hardware.limit_threads():
-        # Only a validation side is watched. No test or hold-out clip ever enters `fit`.
-        watched = take(fold.predict["validation"]) if "validation" in fold.predict else None
-        model.fit(*take(fold.train), watched)
+        # A test clip enters `fit` only if the protocol names it as one to stop on.
+        watched = fold.predict.get("validation") if fold.stop is None else fold.stop
+        model.fit(*take(fold.train), None if watched is None else take(watched))
         for side, rows in fold.predict.items():
             table = clips.iloc[rows][["clip", "speaker", "emotion"]].assign(fold=number, side=side)
-            probabilities = model.predict_proba(take(rows)[0]).astype(np.float16)
-            table[[f"p_{emotion}" for emotion in classes]] = probabilities
+            table[[f"p_{emotion}" for emotion in classes]] = predict(rows).astype(np.float16)
             sides.append(table)
     return {
         "predictions": pd.concat(sides, ignore_index=True),
@@ -64,16 +73,17 @@ def fingerprint(experiment: Experiment) -> list[float]:
     """
     # Small steps: at the full rate, Adam turns a difference in the last bit into a visible one.
     rate = experiment.recipe.learning_rate / 10
-    probe = replace(experiment, epochs=2, batch_size=4, learning_rate=rate)
+    probe = replace(experiment, seed=0, epochs=2, batch_size=4, learning_rate=rate)
     clips = demo_clips(probe.front_end.sample_rate).iloc[::14]
     rows = np.arange(len(clips))
-    clips = clips.assign(emotion=np.resize(probe.classes, len(clips)))
+    copies = np.resize(copies_of(probe.applied_augmentations), len(clips))
+    clips = clips.assign(emotion=np.resize(probe.classes, len(clips)), copy=copies)
     inputs = extract(clips, probe.front_end, probe.inputs)
     with _PortableDropout():
         tables = fit_fold(probe, clips, inputs, Fold(rows, {"test": rows[:2]}), 1, Hardware())
     numbers = [
         *(statistic(x) for x in inputs.values() for statistic in (np.mean, np.std)),
-        *tables["curves"]["loss"],
+        *tables["curves"].get("loss", []),
         *tables["predictions"].filter(regex="^p_").to_numpy().flat,
     ]
     return [float(f"{number:.6g}") for number in numbers]

@@ -1,9 +1,10 @@
 """Where a network trains, in what precision, and on how many threads."""
 
+import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import joblib
 import torch
@@ -48,11 +49,26 @@ class Hardware:
         """Compute in bfloat16 where the hardware has it. The weights stay float32."""
         return torch.autocast(torch.device(self.device).type, torch.bfloat16, self.bfloat16)
 
-    def processor(self) -> str:
-        """The name of the chip that does the training."""
-        if self.device != "cpu":
-            return torch.cuda.get_device_name(self.device)
-        return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+    def describe(self) -> dict[str, object]:
+        """These settings and the name of the chip that does the training, for a record."""
+        if self.device == "cpu":
+            processor = str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+        else:
+            processor = torch.cuda.get_device_name(self.device)
+        return {"processor": processor, **asdict(self)}
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from giving each batch's feature maps back to the system.
+
+    It would have to fetch and clear them again for the next batch, which takes a third of
+    EmoFormer's time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # as numbered in malloc.h
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**29)
+        libc.mallopt(mmap_threshold, 2**25)
 
 
 def has_bfloat16(device: str) -> bool:

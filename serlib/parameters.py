@@ -50,6 +50,14 @@ def _joined_names(value: object) -> str:
     return ",".join(_names(value))
 
 
+def _augmentations(value: object) -> tuple[str, ...] | str:
+    """Here None means none at all, so the default has a word of its own."""
+    names = _names(value or "none")
+    if names == ("default",):
+        return "default"
+    return () if names == ("none",) else names
+
+
 def _device(value: object) -> str:
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name := str(value).strip().lower()):
         raise ValueError("auto, cpu, cuda or cuda:N")
@@ -61,6 +69,9 @@ READERS: dict[str, Callable[[object], Any]] = {
     "protocol": _joined_names,
     "emotions": _names,
     "features": _names,
+    "augmentations": _augmentations,
+    "task": _joined_names,
+    "seeds": _whole_number(1, 100),
     "seed": _whole_number(0, 2**32 - 1),
     "quick": _flag,
     "fresh": _flag,
@@ -69,18 +80,21 @@ READERS: dict[str, Callable[[object], Any]] = {
     "epochs": _whole_number(1, 10_000),
     "learning_rate": _positive_number,
     "batch_size": _whole_number(2, 65_536),  # batch normalisation needs two clips
+    "patience": _whole_number(1, 10_000),
+    "max_seconds": _positive_number,
     "n_mfcc": _whole_number(1, 128),  # there are 128 mel bands to take them from
     "top_db": _positive_number,
     "perplexity": _positive_number,
 }
 # Every notebook takes these, so that one set of parameters can be passed to them all.
 COMMON = ("corpus", "emotions", "protocol", "seed", "quick", "fresh", "device", "jobs")
-REQUIRED = ("corpus", "protocol", "seed", "quick", "fresh", "device", "perplexity")
+OPTIONAL = {"emotions", "features", "task", "jobs", "epochs", "learning_rate", "batch_size"}
+OPTIONAL |= {"patience", "max_seconds", "n_mfcc", "top_db"}
 
 
 def read_parameter(name: str, value: object) -> Any:
     """The value in its proper type. None, where it is allowed, asks for the default."""
-    if name not in REQUIRED and str(value).lower() == "none":
+    if name in OPTIONAL and str(value).lower() == "none":
         return None
     try:
         return READERS[name](value)

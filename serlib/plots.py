@@ -1,5 +1,7 @@
 """The look of the book's figures, and the plots that more than one chapter draws."""
 
+from collections.abc import Sequence
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -22,6 +24,14 @@ COLOURS = {
 MARKERS = dict(zip(COLOURS, "^<>sXPovD", strict=True))
 INK = "#33475b"  # for whatever is not an emotion
 PAPER = "#882255"  # for the papers' numbers
+ARROW = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0}
+# For each protocol: a colour, a marker, and its words in a legend.
+PROTOCOL_STYLES = {
+    "emoformer-counts": ("#cc6677", "s", "emoformer-counts: recordings shared, optimistic"),
+    "emoformer-text": ("#b39b1e", "D", "emoformer-text: speakers shared, optimistic"),
+    "kim-lee": ("#44aa99", "^", "kim-lee: speakers shared"),
+    "speaker": (INK, "o", "speaker: unseen speakers"),
+}
 
 
 def panels(
@@ -40,6 +50,15 @@ def panels(
     )
 
 
+def flow_chart(axes: Axes, x: float, top: int, boxes: Sequence[str], colour: str) -> None:
+    """A column of boxes joined by arrows, one unit apart, on axes whose y points down."""
+    for y, text in enumerate(boxes, start=top):
+        box = {"boxstyle": "round,pad=0.4", "fc": colour, "ec": INK}
+        axes.text(x, y, text, ha="center", va="center", bbox=box)
+        if y > top:
+            axes.annotate("", (x, y - 0.32), (x, y - 1), arrowprops=ARROW, zorder=0)
+
+
 def confusion_matrix(predictions: pd.DataFrame, axes: Axes, title: str) -> None:
     """Clip counts by true and predicted emotion, shaded by their share of the row."""
     emotions = [column.removeprefix("p_") for column in predictions.filter(regex="^p_")]
@@ -50,7 +69,9 @@ def confusion_matrix(predictions: pd.DataFrame, axes: Axes, title: str) -> None:
         shares,
         vmin=0,
         vmax=1,
-        annot=counts,
+        annot=counts if len(emotions) <= 10 else None,  # more would not be legible
+        xticklabels=True,
+        yticklabels=True,
         fmt="d",
         cmap="Blues",
         cbar=False,

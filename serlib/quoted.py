@@ -1,8 +1,8 @@
-"""The papers' own numbers, in percent, quoted to stand beside ours. Nothing here is a result."""
+"""The papers' own numbers, quoted to stand beside ours. Nothing here is a result."""
 
 import pandas as pd
 
-# Kim & Lee, Electronics 12(19) 4034, 2023.
+# Kim & Lee, Electronics 12(19) 4034, 2023. Scores are in percent.
 KIM_LEE_TABLE_1 = pd.DataFrame(
     {"emodb": [127, 46, 69, 71, 79, 62], "ravdess": [192, 192, 192, 192, 96, 192]},
     index=["anger", "disgust", "fear", "happiness", "neutral", "sadness"],
@@ -33,3 +33,39 @@ KIM_LEE_TABLE_5 = [
     ("Andayani et al.", "MFCC", "lstm-transformer", {"emodb": 85.55, "ravdess": 75.62}),
     ("Kim & Lee", "feature set + mel", "bilstm-cnn", KIM_LEE_TABLE_3["UA"]),
 ]
+
+# Hasan et al., arXiv:2501.12682, 2025. All on EARS. Scores are precision, recall, F1 and accuracy.
+EMOFORMER_EARS = {"speakers": 107, "emotions": 23, "mean": 14.51, "min": 1.92, "max": 30.59}
+EMOFORMER_SPLIT = {"files": 749, "training": 2621, "test": 1124}
+EMOFORMER_MACS = 35_041_444
+EMOFORMER_SECONDS = 1.34
+# The output shape of each layer, as height, width and channels.
+EMOFORMER_TABLE_I = [
+    *((13, 469, 16), (13, 469, 32), (6, 234, 32), (3, 117, 64), (1, 58, 64), (1, 58, 64)),
+    *((64,), (64,), (64,), (7,)),
+]
+# By the features and whether they were augmented.
+EMOFORMER_TABLE_II = {
+    ("mfcc", False): (0.45, 0.41, 0.41),
+    ("mfcc", True): (0.83, 0.83, 0.83),
+    ("xvector", False): (0.22, 0.22, 0.21),
+    ("xvector", True): (0.74, 0.74, 0.74),
+    ("both", False): (0.56, 0.56, 0.55),
+    ("both", True): (0.80, 0.80, 0.80),
+}
+# By the number of emotions.
+EMOFORMER_TABLE_III = {
+    5: (0.92, 0.91, 0.91, 0.90),
+    7: (0.83, 0.83, 0.83, 0.83),
+    10: (0.75, 0.72, 0.72, 0.72),
+    23: (0.66, 0.65, 0.64, 0.65),
+}
+# By our model of the same kind.
+EMOFORMER_TABLE_IV = {
+    "plain-cnn": (0.69, 0.70, 0.71, 0.70),
+    "transformer-lstm": (0.49, 0.39, 0.38, 0.39),
+    "stacked-lstm": (0.64, 0.60, 0.61, 0.60),
+    "stacked-gru": (0.65, 0.63, 0.64, 0.63),
+    "transformer-bilstm": (0.69, 0.68, 0.68, 0.68),
+    "emoformer": (0.83, 0.83, 0.83, 0.83),
+}

@@ -3,11 +3,11 @@
 import base64
 import inspect
 import io
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
-from typing import TypeAlias
 
 import matplotlib.pyplot as plt
 import nbformat
@@ -16,15 +16,10 @@ from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
 from serlib import corpora, scores
+from serlib.captions import SMOKE, Source, caption_html
 from serlib.environment import build
 from serlib.errors import SerlibError
-from serlib.experiment import Experiment
-from serlib.measurements import Measurement
-from serlib.protocols import PROTOCOLS
 from serlib.run import Run
-
-Source: TypeAlias = Run | Measurement | pd.DataFrame  # the last is a clip table
-SMOKE = "Smoke run on a small subset: these numbers are not results."
 
 # librosa imports a progress bar that asks for notebook widgets. Ours are plain text.
 warnings.filterwarnings("ignore", "IProgress not found")
@@ -39,14 +34,15 @@ def announce(corpus_names: Iterable[str], *, quick: bool) -> None:
     """Say at the top of a page if it is a smoke run, or was built without some of its audio."""
     if quick:
         say(f"> **{SMOKE}**")
-    for name in corpus_names:
-        if not corpora.is_present(name) and build():
-            say(
-                f"> **This page was built without the audio of {corpora.title(name)}.** "
-                "Stored results are still the real ones. Whatever needs audio uses `demo`, a "
-                f"synthetic corpus, and says so. For the real audio, run `serlib fetch {name}` "
-                "and build again."
-            )
+    sources = dict.fromkeys(corpora.source_of(name).name for name in corpus_names)
+    if build() and (absent := [name for name in sources if not corpora.is_present(name)]):
+        titles = " and ".join(map(corpora.title, absent))
+        commands = " and ".join(f"`serlib fetch {name}`" for name in absent)
+        say(
+            f"> **This page was built without the audio of {titles}.** "
+            "Stored results are still the real ones. Whatever needs audio uses `demo`, a "
+            f"synthetic corpus, and says so. For the real audio, run {commands} and build again."
+        )
 
 
 def percent(share: float) -> str:
@@ -57,7 +53,8 @@ def percent(share: float) -> str:
 def with_interval(predictions: pd.DataFrame, metric: scores.Metric) -> str:
     """A score and its 95% interval over speakers, in percent."""
     low, high = scores.intervals(predictions)[metric.__name__]
-    return f"{percent(metric(predictions))} ({percent(low)}–{percent(high)})"
+    interval = "one speaker" if math.isnan(low) else f"{percent(low)}–{percent(high)}"
+    return f"{percent(metric(predictions))} ({interval})"
 
 
 def show_table(
@@ -79,7 +76,7 @@ def show_table(
         index_names=False,
         classes="text" if text else None,
     )
-    content = f'{_caption(caption, sources)}<div class="scroll" tabindex="0">{body}</div>'
+    content = f'{caption_html(caption, sources)}<div class="scroll" tabindex="0">{body}</div>'
     _show(content, anchor)
 
 
@@ -93,7 +90,7 @@ def show_figure(
     data = base64.b64encode(png.getvalue()).decode()
     width = round(100 * figure.get_figwidth())
     image = f'<img src="data:image/png;base64,{data}" alt="{escape(alt)}" width="{width}">'
-    _show(image + _caption(caption, sources), anchor)
+    _show(image + caption_html(caption, sources), anchor)
 
 
 def show_source(*definitions: type) -> None:
@@ -105,7 +102,7 @@ def show_scores(runs: Sequence[Run]) -> None:
     """Show the runs' pooled scores, and keep them in the notebook for ``collect_scores``."""
     table = pd.DataFrame(
         {
-            (run.corpus_title, PROTOCOLS[run.experiment.protocol].label): {
+            (run.corpus_title, run.experiment.split_label): {
                 "Clips scored": run.summary()["clips"],
                 "Accuracy": with_interval(run.predictions(), scores.accuracy),
                 "UAR": with_interval(run.predictions(), scores.uar),
@@ -115,6 +112,11 @@ def show_scores(runs: Sequence[Run]) -> None:
     )
     caption = "Scores in percent, pooled over the folds, with 95% intervals over speakers."
     show_table(table.T, caption, runs, anchor="scores")
+    keep_scores(runs)
+
+
+def keep_scores(runs: Iterable[Run]) -> None:
+    """Keep the runs' settings and scores in the notebook, unseen, for ``collect_scores``."""
     display(HTML(""), metadata={"serlib_scores": [run.summary() for run in runs]})
 
 
@@ -134,33 +136,3 @@ def collect_scores(notebooks: Iterable[str | Path]) -> pd.DataFrame:
 def _show(content: str, anchor: str) -> None:
     identifier = f' id="{escape(anchor)}"' if anchor else ""
     display(HTML(f'<figure class="result"{identifier}>{content}</figure>'))
-
-
-def _caption(caption: str, sources: Iterable[Source]) -> str:
-    """The caption, then the corpus and origin of everything that it was computed from."""
-    names_by_origin: dict[str, dict[str, None]] = {}
-    smoke = False
-    for source in sources:
-        if isinstance(source, pd.DataFrame):
-            name, origin = corpora.title(source["corpus"].iloc[0]), "computed from the audio"
-        else:
-            name, origin = source.corpus_title, source.origin
-            smoke |= source.quick
-        if isinstance(source, Run):
-            origin = f"{_conditions(source.experiment)}; {origin}"
-        names_by_origin.setdefault(origin, {})[name] = None
-    notes = " ".join(f"{' and '.join(names)}: {text}." for text, names in names_by_origin.items())
-    warning = f" <strong>{SMOKE}</strong>" if smoke else ""
-    return f"<figcaption>{escape(caption)}{warning} <small>{escape(notes)}</small></figcaption>"
-
-
-def _conditions(experiment: Experiment) -> str:
-    """The emotions, the kind of split, and each setting that is not the default."""
-    default = Experiment(experiment.corpus, experiment.model, experiment.protocol).describe()
-    changes = [
-        f"{name} {'+'.join(value) if isinstance(value, list) else value}"
-        for name, value in experiment.describe().items()
-        if name != "emotions" and value != default[name]
-    ]
-    label = PROTOCOLS[experiment.protocol].label
-    return ", ".join([f"{len(experiment.classes)} emotions", label, *changes])

@@ -34,11 +34,12 @@ def reproduce(*, device: str = "auto", jobs: int | None = None) -> Iterator[str]
     with FileLock(workspace.with_suffix(".lock")):
         for old in stored_runs():
             experiment = old.experiment
-            name = f"{experiment.corpus} {experiment.model_name} {experiment.protocol}"
+            name = store.folder_name(old.record.request)
             if not corpora.is_present(experiment.corpus):
-                yield f"{name}: skipped, the corpus is absent (serlib fetch {experiment.corpus})"
+                source = corpora.source_of(experiment.corpus).name
+                yield f"{name}: skipped, the corpus is absent (serlib fetch {source})"
                 continue
-            folder = workspace / store.folder_name(old.record.request)
+            folder = workspace / name
             record = cross_validate(
                 experiment, present_checks(experiment), folder, device=device, jobs=jobs
             )

@@ -48,17 +48,21 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """The experiment and its scores from 0 to 1, pooled over the folds, as plain values."""
         predictions = self.predictions()
-        intervals = scores.intervals(predictions)
+        speakers = predictions["speaker"].nunique()
+        intervals = {
+            name: list(ends) if speakers > 1 else None
+            for name, ends in scores.intervals(predictions).items()
+        }
         return self.experiment.describe() | {
             "corpus": self.record.made["corpus"],
             "quick": self.quick,
             "uar": scores.uar(predictions),
-            "uar_interval": list(intervals["uar"]),
+            "uar_interval": intervals["uar"],
             "accuracy": scores.accuracy(predictions),
-            "accuracy_interval": list(intervals["accuracy"]),
+            "accuracy_interval": intervals["accuracy"],
             "clips": predictions["clip"].nunique(),
-            "speakers": predictions["speaker"].nunique(),
+            "speakers": speakers,
             "folds": predictions["fold"].nunique(),
-            "split": PROTOCOLS[self.experiment.protocol].label,
+            "split": self.experiment.split_label,
             "origin": self.origin,
         }

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from serlib.cache import digest
-from serlib.corpora import absent
+from serlib.corpora import absent, is_present
 from serlib.environment import Build, build, cache_folder, results_folder
 from serlib.errors import SerlibError
 from serlib.records import Checks, Record
@@ -24,7 +24,7 @@ COMPUTED = "computed just now"
 def folder_name(request: dict[str, Any]) -> str:
     """A name that people can read, ending in a digest of the whole request."""
     words = [request[key] for key in ("corpus", "model", "protocol", "table") if key in request]
-    return "_".join([*words, digest(request)[:8]])
+    return "_".join([*words, digest(request)[:8]]).replace(",", "+")
 
 
 def provenance() -> dict[str, Any]:
@@ -62,7 +62,7 @@ def obtain(
         elif build() in (Build.READ, Build.STRICT):
             return _out_of_date(in_book, checks)
         elif not checks.audio:
-            raise absent(request["corpus"])
+            raise absent(next(n for n in request["corpus"].split(",") if not is_present(n)))
         else:
             unfinished = in_cache.with_suffix(".unfinished")
             record, origin = compute(unfinished), COMPUTED

@@ -1,5 +1,6 @@
 """The one training loop. Explained in the chapter "BiLSTM-Transformer and 2D CNN"."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import torch
 from torch import nn
 
 from serlib.errors import SerlibError
-from serlib.hardware import Hardware
+from serlib.hardware import Hardware, keep_freed_memory
 
 Shapes = dict[str, tuple[int, ...]]
 Examples = tuple[Sequence[np.ndarray], np.ndarray]  # a network's inputs, and the class numbers
@@ -18,22 +19,28 @@ Examples = tuple[Sequence[np.ndarray], np.ndarray]  # a network's inputs, and th
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a network is trained: Adam, with a warm-up and then a cosine decay to zero."""
+    """How a network is trained, with Adam on cross-entropy."""
 
     epochs: int = 30
     learning_rate: float = 1e-3
     batch_size: int = 16
+    patience: int | None = None
+    """Stop after this many epochs with no better accuracy, and keep the best epoch's weights."""
+    decay: bool = True
+    """A warm-up and then a cosine decay to zero, rather than a constant learning rate."""
+    label_smoothing: float = 0.1
 
 
 class Network(nn.Module):
     """A network that serlib can train.
 
-    A subclass names its ``inputs`` (keys of ``features.INPUTS``), is built from their shapes for
-    one clip and the number of classes, and takes them in that order in ``forward``.
+    A subclass names its ``inputs``, is built from their shapes for one clip and the number of
+    classes, and takes them in that order in ``forward``.
     """
 
     inputs: ClassVar[tuple[str, ...]]
     recipe: ClassVar[Recipe] = Recipe()
+    augmentations: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, shapes: Shapes, n_classes: int) -> None:
         super().__init__()
@@ -54,26 +61,28 @@ def train(
 ) -> list[dict[str, float]]:
     """Train a network in place, and return a row of the training curves for each epoch.
 
-    The ``watched`` clips are scored for the curves and decide nothing: the weights that remain
-    are the last epoch's.
+    The ``watched`` clips are scored for the curves. They decide when to stop if the recipe has a
+    patience, and otherwise nothing: the weights that remain are then the last epoch's.
     """
+    keep_freed_memory()
     network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     inputs = [torch.from_numpy(x).to(hardware.device) for x in training[0]]
     labels = torch.from_numpy(training[1]).to(hardware.device)
     # Batches of near-equal size, since batch normalisation cannot learn from a stray last clip.
     n_batches = max(1, min(math.ceil(len(labels) / recipe.batch_size), len(labels) // 2))
     optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
+    n_steps = recipe.epochs * n_batches
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: warm_up_and_decay((step + 0.5) / (recipe.epochs * n_batches))
+        optimiser, lambda step: warm_up_and_decay((step + 0.5) / n_steps) if recipe.decay else 1
     )
-    curves = []
+    curves, best_weights = [], None
     for epoch in range(1, recipe.epochs + 1):
         network.train()
         losses = []
         for batch in torch.randperm(len(labels)).tensor_split(n_batches):
             with hardware.autocast():
                 logits = network(*(x[batch] for x in inputs))
-            loss = cross_entropy(logits.float(), labels[batch]) + network.penalty()
+            loss = cross_entropy(logits.float(), labels[batch], recipe) + network.penalty()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -88,12 +97,22 @@ def train(
             row["validation_accuracy"] = float(np.mean(guesses == watched[1]))
         curves.append(row)
         on_epoch()
+        if watched is not None and recipe.patience:
+            best = max(curves, key=lambda row: row["validation_accuracy"])  # the first of equals
+            if best is row:
+                best_weights = copy.deepcopy(network.state_dict())
+            elif epoch - best["epoch"] == recipe.patience:
+                break
+    if best_weights:
+        network.load_state_dict(best_weights)
+    for _ in range(recipe.epochs - len(curves)):  # the progress bar counts every planned epoch
+        on_epoch()
     return curves
 
 
-def cross_entropy(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """With smoothed labels, since a network soon knows a few hundred clips by heart."""
-    return nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
+def cross_entropy(logits: torch.Tensor, labels: torch.Tensor, recipe: Recipe) -> torch.Tensor:
+    """Smoothed labels help a network that soon knows a few hundred clips by heart."""
+    return nn.functional.cross_entropy(logits, labels, label_smoothing=recipe.label_smoothing)
 
 
 def warm_up_and_decay(progress: float) -> float:

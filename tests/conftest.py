@@ -1,11 +1,15 @@
 import os
 import shutil
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from local_server import Server
 
 from serlib import corpora
+from serlib.corpora.table import read_table
 from serlib.environment import data_folder
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -23,11 +27,13 @@ def isolated(tmp_path_factory):
         yield
 
 
+def lack(name):
+    stop = pytest.fail if os.environ.get("SERLIB_REQUIRE_CORPORA") else pytest.skip
+    stop(f"{name} is not in SERLIB_DATA")
+
+
 def require(name):
-    if not corpora.is_present(name):
-        stop = pytest.fail if os.environ.get("SERLIB_REQUIRE_CORPORA") else pytest.skip
-        stop(f"{name} is absent: run `serlib fetch {name}`")
-    return corpora.load_clips(name)
+    return corpora.load_clips(name) if corpora.is_present(name) else lack(name)
 
 
 @pytest.fixture
@@ -38,6 +44,37 @@ def emodb():
 @pytest.fixture
 def ravdess():
     return require("ravdess")
+
+
+@pytest.fixture
+def p011(tmp_path, monkeypatch):
+    """One speaker's `sentences` from EARS, and no other, even where all of EARS is at hand."""
+    folder = next((data_folder() / "ears").glob("**/p011"), None) or lack("ears/p011")
+    files = list(folder.glob("emo_*_sentences.*")) or lack("ears/p011's sentences")
+    (tmp_path / "one/ears/p011").mkdir(parents=True)
+    for file in files:
+        (tmp_path / "one/ears/p011" / file.name).symlink_to(file)
+    monkeypatch.setenv("SERLIB_DATA", str(tmp_path / "one"))
+    return corpora.load_clips("ears-sentences")
+
+
+@pytest.fixture
+def cremad_sample():
+    """Actors 1006 and 1076, who have CREMA-D's silent clip and one of its duplicate pairs."""
+    folder = data_folder() / "cremad-sample"
+    if not folder.is_dir():
+        lack("cremad-sample")
+    return read_table(replace(corpora.CREMAD, n_clips=162), folder)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.delenv("SERLIB_OFFLINE")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with Server() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(params=["emodb", "ravdess", "demo"])

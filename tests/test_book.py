@@ -16,13 +16,17 @@ def test_with_no_corpus_the_book_has_the_real_results_and_names_the_stand_in(
     pages = {page.stem: page.read_text() for page in (tmp_path / "out/html").glob("*/*.html")}
     everything = "".join(pages.values())
 
-    items = [f"table-{n}" for n in range(1, 6)] + [f"figure-{n}" for n in range(1, 5)]
-    for item in items:
-        (figure,) = re.findall(rf'id="kim-lee-{item}".*?</figure>', everything, re.DOTALL)
-        assert ("demo (synthetic audio)" in figure) == (item in ("figure-1", "figure-2"))
-        assert "table" not in item or "the audio was not checked" in figure
-    for name in ("index", "01_data", "03_features", "04_tsne", "06_bilstm_cnn", "07_ablations"):
-        assert "built without the audio of RAVDESS" in pages[name]
+    counts = {"kim-lee-table": 5, "kim-lee-figure": 4, "emoformer-table": 4, "emoformer-figure": 3}
+    from_audio = {"kim-lee-figure-1", "kim-lee-figure-2", "emoformer-figure-1"}
+    from_modules = {"kim-lee-figure-3", "emoformer-table-1", "emoformer-figure-2"}
+    for item in (f"{kind}-{n + 1}" for kind, count in counts.items() for n in range(count)):
+        (figure,) = re.findall(rf'id="{item}".*?</figure>', everything, re.DOTALL)
+        assert ("demo (synthetic audio)" in figure) == (item in from_audio)
+        assert ("the audio was not checked" in figure) == (item not in from_audio | from_modules)
+        if item.startswith("emoformer") and item not in from_audio | from_modules:
+            assert "cremad-long (stand-in for EARS)" in figure
+    for name in ("index", *(name for name in pages if name.startswith("0"))):
+        assert re.search("built without the audio of [^.]*RAVDESS", pages[name])
     assert 'class="output stderr' not in everything
     assert "OUT OF DATE" not in everything
     assert str(tmp_path) not in everything

@@ -1,5 +1,6 @@
 """The runs under book/results, against the present code and audio."""
 
+import math
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from serlib import scores
+from serlib import corpora, scores
 from serlib.environment import results_folder
 from serlib.evaluation import evaluate, present_checks, split
 from serlib.experiment import Experiment
@@ -21,15 +22,30 @@ from serlib.run import Run
 RUNS = stored_runs()
 
 
+def clips_predicted(experiment):
+    speakers = {"cremad-long": 91, "ravdess-long": 24}
+    if experiment.corpus not in speakers:
+        return {"emodb": 454, "ravdess": 1056}[experiment.corpus]
+    recordings = speakers[experiment.corpus] * len(experiment.classes)
+    copies = 1 + 2 * len(experiment.applied_augmentations)
+    shares = {"speaker": 1, "emoformer-text": 0.3, "emoformer-counts": 0.3 * copies}
+    return math.ceil(round(recordings * shares[experiment.protocol], 6))
+
+
 @pytest.mark.parametrize("run", RUNS, ids=lambda r: "-".join(list(r.record.request.values())[:3]))
 def test_the_run_is_current_and_of_full_size(run):
     asked = run.experiment
     assert present_checks(asked).mismatch(run.record.checks) is None
-    default = Experiment(asked.corpus, asked.model, asked.protocol, asked.emotions, asked.seed)
+    named = ("corpus", "model", "protocol", "emotions", "seed", "augmentations")
+    default = Experiment(**{name: getattr(asked, name) for name in named})
     assert run.record.request == default.describe()
-    clips = run.record.tables["predictions"]["clip"].nunique()
-    assert clips == {"emodb": 454, "ravdess": 1056}[asked.corpus]
-    assert len(run.curves) == run.summary()["folds"] * default.recipe.epochs
+    assert run.record.made["corpus"] == asked.corpus
+    assert run.record.tables["predictions"]["clip"].nunique() == clips_predicted(asked)
+    if asked.architecture:
+        recipe = default.recipe
+        for _, curve in run.curves.groupby("fold"):
+            best = curve["validation_accuracy"].argmax() + 1 if recipe.patience else recipe.epochs
+            assert len(curve) == min(recipe.epochs, best + (recipe.patience or 0))
 
 
 def test_fingerprints_hold_without_vector_instructions(own_cache):
@@ -37,12 +53,14 @@ def test_fingerprints_hold_without_vector_instructions(own_cache):
 from serlib.folds import fingerprint
 from serlib.records import Checks
 from serlib.reproduce import stored_runs
-for run in stored_runs():
+for run in {(r.experiment.corpus, r.experiment.model): r for r in stored_runs()}.values():
     print(Checks(fingerprint(run.experiment)).mismatch(run.record.checks))
 """
     older = {"ATEN_CPU_CAPABILITY": "default", "ONEDNN_MAX_CPU_ISA": "SSE41"}
     output = subprocess.check_output([sys.executable, "-c", program], env=os.environ | older)
-    assert output.decode().split() == ["None"] * len(RUNS)
+    assert output.decode().split() == ["None"] * len(
+        {(r.experiment.corpus, r.experiment.model) for r in RUNS}
+    )
 
 
 @pytest.mark.parametrize("model", ["bilstm-cnn", "lstm-transformer"])
@@ -59,6 +77,14 @@ def test_one_fold_trained_again_scores_near_the_stored_one(emodb, model):
         return scores.accuracy(pd.concat(sides))
 
     assert accuracy(again) == pytest.approx(accuracy(stored), abs=0.08)
+
+
+def test_emoformer_trained_again_scores_near_the_stored_run(ravdess):
+    five = corpora.RAVDESS_LONG.emotion_sets[0]
+    experiment = Experiment("ravdess-long", "emoformer", "emoformer-counts", five)
+    stored, again = (evaluate(experiment, fresh=fresh) for fresh in (False, True))
+    assert (stored.origin, again.origin) == ("stored with the book", "computed just now")
+    assert again.summary()["accuracy"] == pytest.approx(stored.summary()["accuracy"], abs=0.08)
 
 
 def test_with_no_corpus_a_stored_run_is_served_and_says_so(empty_data):

@@ -1,14 +1,11 @@
 import hashlib
-import io
 import socket
-import threading
 import zipfile
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-import soundfile
+from generated import as_wav, zipped
 
 from serlib import corpora
 from serlib.cli import main
@@ -16,44 +13,10 @@ from serlib.corpora import EMODB, RAVDESS, download, load_clips
 from serlib.errors import SerlibError
 
 
-def zipped(members):
-    """A zip of WAV files, from member names and the audio files that they are made of."""
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("db.yaml", "name: corpus")
-        for name, file in members.items():
-            wav = io.BytesIO()
-            soundfile.write(wav, *soundfile.read(file, dtype="int16"), format="WAV")
-            archive.writestr(name, wav.getvalue())
-    return content.getvalue()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests += 1
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(self.server.content)))
-        self.end_headers()
-        self.wfile.write(self.server.content[: self.server.cut])
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.delenv("SERLIB_OFFLINE")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.status, server.cut = 0, 200, None
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def served(server, corpus, content):
-    server.content = content
-    url = f"http://127.0.0.1:{server.server_port}/corpus.zip"
+def served(server, corpus, files):
+    members = {name: as_wav(file) for name, file in files.items()}
+    content = server.files["/corpus.zip"] = zipped(members | {"db.yaml": "name: corpus"})
+    url = f"{server.url}/corpus.zip"
     return replace(corpus, url=url, archive_hash=f"md5:{hashlib.md5(content).hexdigest()}")
 
 
@@ -61,8 +24,8 @@ def served(server, corpus, content):
 def small(server, empty_data):
     """Two synthetic clips, in the layout of RAVDESS's archive."""
     names = [f"Actor_0{actor}/03-01-05-01-01-01-0{actor}.wav" for actor in (1, 2)]
-    content = zipped(dict(zip(names, corpora.demo_clips(48_000)["file"], strict=False)))
-    return served(server, replace(RAVDESS, n_clips=2), content)
+    files = dict(zip(names, corpora.demo_clips(48_000)["file"], strict=False))
+    return served(server, replace(RAVDESS, n_clips=2), files)
 
 
 def files_in(folder):
@@ -70,8 +33,8 @@ def files_in(folder):
 
 
 def test_fetch_installs_all_of_emodb(emodb, empty_data, server, monkeypatch, capsys):
-    content = zipped({f"emodb/wav/{Path(file).stem}.wav": file for file in emodb["file"]})
-    monkeypatch.setitem(corpora.CORPORA, "emodb", served(server, EMODB, content))
+    files = {f"emodb/wav/{Path(file).stem}.wav": file for file in emodb["file"]}
+    monkeypatch.setitem(corpora.CORPORA, "emodb", served(server, EMODB, files))
     assert main(["fetch", "emodb"]) == 0
     output = capsys.readouterr()
     assert output.out.strip() == str(empty_data / "emodb")
@@ -81,7 +44,7 @@ def test_fetch_installs_all_of_emodb(emodb, empty_data, server, monkeypatch, cap
 
 def test_a_corpus_that_is_there_is_not_downloaded_again(small, server, empty_data):
     assert download.fetch(small) == download.fetch(small) == empty_data / "ravdess"
-    assert server.requests == 1
+    assert len(server.sent) == 1
     assert len(files_in(empty_data)) == 2
 
 
@@ -90,7 +53,7 @@ def test_a_corpus_that_is_there_is_not_downloaded_again(small, server, empty_dat
     [
         ("cut", 1000, "could not be downloaded"),
         ("status", 503, "could not be downloaded"),
-        ("content", b"<html>Sign in to the network</html>", "checksum"),
+        ("files", {"/corpus.zip": b"<html>Sign in to the network</html>"}, "checksum"),
     ],
 )
 def test_a_failed_download_leaves_nothing(small, server, empty_data, fault, value, message):
@@ -129,7 +92,7 @@ def test_offline_forbids_the_request(small, server, monkeypatch):
     monkeypatch.setenv("SERLIB_OFFLINE", "1")
     with pytest.raises(SerlibError, match="SERLIB_OFFLINE"):
         download.fetch(small)
-    assert server.requests == 0
+    assert not server.sent
 
 
 def test_the_users_own_files_in_the_folder_survive(small, empty_data):

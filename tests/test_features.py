@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from librosa import feature
 
-from serlib import features, quoted
+from serlib import audio, quoted
 from serlib.corpora import load_clips
-from serlib.features import FEATURES, INPUTS, Clip, FrontEnd, extract
+from serlib.features import FrontEnd, extract, extraction, kim_lee
+from serlib.features.kim_lee import FEATURES, INPUTS, Clip
 
 
 def plain_librosa(y, sr):
@@ -35,7 +36,7 @@ def test_features_equal_the_plain_librosa_calls(any_corpus):
         y, sr = librosa.load(file, sr=None)
         y, _ = librosa.effects.trim(y, top_db=front_end.top_db)
         expected = plain_librosa(y, sr)
-        spectrum = Clip(file, front_end).whole
+        spectrum = Clip(audio.load(file)[0], front_end).whole
         for name, compute in FEATURES.items():
             np.testing.assert_allclose(compute(spectrum), expected[name], rtol=1e-4, err_msg=name)
         means = np.concatenate([frames.mean(axis=1) for frames in expected.values()])
@@ -62,26 +63,26 @@ def test_features_are_computed_once_unless_settings_change_or_the_cache_is_damag
     own_cache, monkeypatch
 ):
     decoded = []
-    monkeypatch.setattr(features, "Clip", lambda *args: decoded.append(args) or Clip(*args))
+    monkeypatch.setattr(kim_lee, "Clip", lambda *args: decoded.append(args) or Clip(*args))
     clips = load_clips("demo").head(3)
     first = extract(clips, FrontEnd(), ["means"])["means"]
     extract(clips, FrontEnd(), ["means"])
     assert len(decoded) == 3
 
-    (entry,) = (own_cache / "features").iterdir()
+    entry, _, _ = (own_cache / "features").iterdir()
     whole = entry.read_bytes()
-    flipped = whole[:400] + bytes([whole[400] ^ 1]) + whole[401:]
+    flipped = whole[:250] + bytes([whole[250] ^ 1]) + whole[251:]
     for damaged in (flipped, whole[:200], b"", b"text"):
         entry.write_bytes(damaged)
         np.testing.assert_array_equal(extract(clips, FrontEnd(), ["means"])["means"], first)
-    assert len(decoded) == 15
+    assert len(decoded) == 3 + 4
 
     assert not np.array_equal(extract(clips, FrontEnd(top_db=10), ["means"])["means"], first)
 
 
 def test_features_are_the_same_to_the_bit_however_many_jobs_computed_them(tmp_path, monkeypatch):
     clips = load_clips("demo").head(6)
-    monkeypatch.setattr(features, "CLIPS_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(extraction, "SECONDS_WORTH_A_WORKER", 1)
     results = []
     for jobs in (1, 2):
         monkeypatch.setenv("SERLIB_CACHE", str(tmp_path / str(jobs)))

@@ -61,12 +61,15 @@ def test_the_scaler_equals_scikit_learns_even_for_a_constant_feature():
 
 
 @pytest.mark.parametrize("bfloat16", {False, hardware.has_bfloat16("cpu")})
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    "name", [name for name, model in MODELS.items() if isinstance(model, type)]
+)
 def test_every_model_learns_an_easy_rule(name, bfloat16):
     random, labels = np.random.default_rng(0), np.arange(64) % 2
     inputs = {}
     for kind in MODELS[name].inputs:
-        x = random.normal(size=(64, 6) if kind == "means" else (64, 16, 16)).astype("float32")
+        shape = {"means": (6,), "xvector": (32,), "mfcc": (13, 28)}.get(kind, (16, 16))
+        x = random.normal(size=(64, *shape)).astype("float32")
         x[labels == 1] += 3
         inputs[kind] = x
     model = NetworkClassifier(MODELS[name], Recipe(epochs=12), 2, 0, Hardware(bfloat16=bfloat16))

@@ -5,6 +5,7 @@ import nbformat
 import pandas as pd
 import papermill
 import pytest
+from generated import write_ears_tree
 
 from serlib import report
 from serlib.book import execute
@@ -17,6 +18,7 @@ NOTEBOOKS = sorted(
     notebook for part in ("book", "notebooks") for notebook in book_folder().glob(f"{part}/*.ipynb")
 )
 NETWORK = book_folder() / "notebooks" / "06_bilstm_cnn.ipynb"
+EMOFORMER, ABLATIONS = (NETWORK.with_stem(name) for name in ("05_emoformer", "07_ablations"))
 
 
 def outputs(notebook):
@@ -47,6 +49,38 @@ def test_one_protocol_alone_and_other_emotions_work_too(tmp_path):
         3,
         2,
     )
+
+
+def result_table(notebook, anchor):
+    pages = (out.get("data", {}).get("text/html", "") for out in outputs(notebook))
+    (html,) = (page for page in pages if f'id="{anchor}"' in page)
+    return html, re.findall(r"<td>(.*?)</td>", html)
+
+
+def test_ears_fills_every_table(empty_data, tmp_path):
+    write_ears_tree(empty_data / "ears", 6)
+    for notebook in (EMOFORMER, ABLATIONS):
+        execute(notebook, tmp_path / notebook.name, Build.SMOKE, corpus="ears", quick=True)
+    for notebook, number, n_cells in ((EMOFORMER, 2, 72), (EMOFORMER, 3, 48), (ABLATIONS, 4, 72)):
+        html, cells = result_table(tmp_path / notebook.name, f"emoformer-table-{number}")
+        assert "EARS (6 speakers)" in html
+        assert len(cells) == n_cells
+        assert all(0 <= float(cell) <= 1 for cell in cells)
+    sizes = report.collect_scores([tmp_path / EMOFORMER.name])["emotions"].map(len)
+    assert set(sizes) == {5, 7, 10, 23}
+
+
+def test_one_real_speaker_fills_what_it_can_and_says_why_not_the_rest(p011, tmp_path):
+    settings = {"corpus": "ears", "task": "sentences", "quick": True}
+    execute(EMOFORMER, tmp_path / "out.ipynb", Build.SMOKE, **settings)
+    html, cells = result_table(tmp_path / "out.ipynb", "emoformer-table-2")
+    assert "EARS sentences (1 speaker)" in html
+    assert "(a) Empty. With one recording of an emotion" in html
+    assert "(b) Empty. With one speaker" in html
+    plain, augmented = cells[3:12], cells[15:24]
+    assert plain == ["(a)"] * 6 + ["(b)"] * 3
+    assert augmented[3:] == plain[3:]
+    assert all(0 <= float(cell) <= 1 for cell in augmented[:3])
 
 
 def test_a_caption_names_the_settings_that_were_changed(monkeypatch):

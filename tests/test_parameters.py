@@ -26,6 +26,9 @@ def after_papermill(declared, injected):
         ("emotions", "['anger', 'fear']", ("anger", "fear")),
         ("corpus", ["EmoDB", "ravdess"], "emodb,ravdess"),
         ("epochs", "none", None),
+        ("augmentations", "none", ()),
+        ("augmentations", None, ()),
+        ("augmentations", "Pitch", ("pitch",)),
     ],
 )
 def test_values_are_read_as_they_were_meant(name, given, expected):
@@ -53,6 +56,10 @@ def test_a_common_parameter_that_a_notebook_does_not_use_is_reported(capsys):
         ({"emotions": "anger,calm"}, "Unknown Emo-DB emotion 'calm'"),
         ({"emotions": "anger,Anger"}, "two or more"),
         ({"features": "mfccs"}, "Did you mean 'mfcc'"),
+        ({"augmentations": "strech"}, "Did you mean 'stretch'"),
+        ({"task": "sentences"}, "Only EARS has tasks"),
+        ({"corpus": "ears", "task": "free-form"}, "Did you mean 'freeform'"),
+        ({"model": "emoformer", "top_db": 20}, "top_db has no meaning"),
         ({"seed": -1}, "seed must be a whole number"),
         ({"seed": None}, "seed must be a whole number"),
         ({"epochs": 2.5}, "epochs must be a whole number"),
@@ -72,6 +79,14 @@ def test_an_experiment_is_frozen_and_its_description_rebuilds_it():
     assert experiment.describe()["features"] == ["mfcc", "rms"]
     with pytest.raises(dataclasses.FrozenInstanceError):
         experiment.seed = 1
+
+
+def test_augmentation_is_emoformers_default_and_can_be_turned_off():
+    assert Experiment("demo", "emoformer").describe()["augmentations"] == ["stretch", "pitch"]
+    assert Experiment("demo", "cnn", "emoformer-text").applied_augmentations == ("stretch", "pitch")
+    assert Experiment("demo", "cnn").applied_augmentations == ()
+    plain = Experiment("demo", "emoformer", augmentations=None)
+    assert Experiment(**plain.describe()).applied_augmentations == ()
 
 
 def test_all_emotions_are_used_except_under_kim_lee():

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,15 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from serlib import corpora
-from serlib.corpora import EMODB, RAVDESS
+from serlib import corpora, quoted
+from serlib.corpora import EARS, EMODB, RAVDESS
+from serlib.errors import TooFewClips
 from serlib.evaluation import evaluate, split
 from serlib.experiment import Experiment
 from serlib.features import extract
 from serlib.folds import fit_fold
 from serlib.hardware import Hardware
 from serlib.models.bilstm_cnn import SequenceAlone
-from serlib.protocols import kim_lee_folds, speaker_folds
+from serlib.protocols import PROTOCOLS, kim_lee_folds, speaker_folds
 
 
 @given(st.lists(st.integers(0, 30), min_size=2, max_size=200).filter(lambda s: len(set(s)) > 1))
@@ -53,8 +56,56 @@ def test_ravdess_has_emoboxs_six_folds(ravdess):
     assert set(ravdess["speaker"][folds[0].predict["test"]]) == {"01", "11", "20", "21"}
 
 
+def divided(protocol, n_speakers, n_emotions, seed=0):
+    clips = pd.DataFrame(
+        product(range(n_speakers), range(n_emotions)), columns=["speaker", "emotion"]
+    )
+    clips = clips.assign(clip=clips.index).astype(str)
+    options = {"augmentations": ["stretch", "pitch"], "early_stopping": True}
+    return PROTOCOLS[protocol].divide(clips, EARS, seed, **options)
+
+
+def test_emoformer_counts_gives_the_papers_counts_and_shares_recordings():
+    table, (fold,) = divided("emoformer-counts", 107, 7)
+    sizes = [table["recording"].nunique(), len(fold.train), len(fold.predict["test"])]
+    assert sizes == list(quoted.EMOFORMER_SPLIT.values())
+    shared = table["recording"][fold.predict["test"]].isin(table["recording"][fold.train])
+    assert shared.mean() == pytest.approx(1 - 0.3**4, abs=0.02)
+    assert fold.stop is fold.predict["test"]
+
+
+@given(st.integers(3, 30), st.integers(2, 6), st.integers(0, 2**32 - 1))
+def test_elsewhere_copies_stay_in_training_with_their_original(n_speakers, n_emotions, seed):
+    for protocol in ("emoformer-text", "speaker"):
+        table, folds = divided(protocol, n_speakers, n_emotions, seed)
+        for fold in folds:
+            train, stop, test = (
+                table.iloc[r] for r in (fold.train, fold.stop, fold.predict["test"])
+            )
+            assert set(test["copy"]) == {"original"}
+            assert set(train["recording"].value_counts()) == {5}
+            assert set(train["recording"]).isdisjoint(test["recording"])
+            if protocol == "speaker":  # three sets of speakers that share none and miss none
+                assert sum(side["speaker"].nunique() for side in (train, stop, test)) == n_speakers
+                assert pd.concat([train, stop, test])["speaker"].nunique() == n_speakers
+
+
+@pytest.mark.parametrize(
+    ("protocol", "n_speakers", "reason"),
+    [
+        ("speaker", 1, "one speaker"),
+        ("speaker", 2, "second training speaker"),
+        ("emoformer-text", 1, "one recording of an emotion"),
+        ("kim-lee", 6, "ten clips"),
+    ],
+)
+def test_a_corpus_too_small_for_a_protocol_says_why(protocol, n_speakers, reason):
+    with pytest.raises(TooFewClips, match=reason):
+        divided(protocol, n_speakers, 7)
+
+
 @pytest.mark.parametrize("protocol", ["speaker", "kim-lee"])
-@pytest.mark.parametrize("model", ["bilstm-cnn", LogisticRegression()], ids=str)
+@pytest.mark.parametrize("model", ["bilstm-cnn", "emoformer-both", LogisticRegression()], ids=str)
 def test_no_prediction_depends_on_scored_labels_or_on_other_scored_clips(model, protocol):
     experiment = Experiment("demo", model, protocol, emotions=["anger", "fear"], epochs=2)
     clips, (fold, *_) = split(experiment)

@@ -26,6 +26,16 @@ def test_scores_equal_scikit_learns(predictions):
     assert scores.uar(predictions) == pytest.approx(balanced_accuracy_score(*labels))
 
 
+def test_precision_and_f1_are_means_over_emotions():
+    table = pd.DataFrame({"emotion": list("aaabbc"), "predicted": list("aabbbb")})
+    assert scores.precision(table) == pytest.approx((1 + 2 / 4 + 0) / 3)
+    assert scores.f1(table) == pytest.approx((4 / 5 + 4 / 6 + 0) / 3)
+
+
+def test_one_speaker_gives_no_interval(predictions):
+    assert np.isnan(scores.intervals(predictions.query("speaker == 0"))["uar"]).all()
+
+
 def test_intervals_equal_scipys_bootstrap_over_speakers(predictions):
     truth, guess = (pd.Categorical(predictions[c]).codes for c in ("emotion", "predicted"))
     rows = np.arange(1000).reshape(20, 50)

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import librosa
 import numpy as np
 import pytest
 import soundfile
@@ -63,6 +64,8 @@ def test_a_run_is_trained_once_and_comes_back_whole(results):
         {"n_mfcc": 12},
         {"features": "mfcc"},
         {"emotions": "anger,sadness"},
+        {"augmentations": "pitch"},
+        {"patience": 1},
     ],
     ids=str,
 )
@@ -112,12 +115,16 @@ def test_workers_that_would_train_other_code_than_the_callers_are_stopped(monkey
         (bilstm_cnn, "L2", 0.0011),
         (nn, "Dropout", lambda p, Dropout=nn.Dropout: Dropout(0.9 * p)),
         (nn, "MaxPool2d", nn.AvgPool2d),
-        (training, "cross_entropy", nn.functional.cross_entropy),
+        (
+            training,
+            "cross_entropy",
+            lambda logits, labels, _: nn.functional.cross_entropy(logits, labels),
+        ),
         (training, "warm_up_and_decay", lambda progress: 1 - progress),
         (
-            features.librosa.feature,
+            librosa.feature,
             "zero_crossing_rate",
-            lambda y: features.librosa.feature.rms(y=y),
+            lambda y: librosa.feature.rms(y=y),
         ),
     ],
     ids=["penalty", "dropout", "pooling", "loss", "schedule", "feature"],
@@ -125,7 +132,9 @@ def test_workers_that_would_train_other_code_than_the_callers_are_stopped(monkey
 def test_the_fingerprint_notices_a_small_edit(monkeypatch, owner, name, edited):
     before = Checks(fingerprint(Experiment("emodb")))
     monkeypatch.setattr(owner, name, edited)
-    monkeypatch.setattr(features, "source_digest", lambda *_: "as after any edit of the file")
+    monkeypatch.setattr(
+        features.kim_lee, "source_digest", lambda *_: "as after any edit of the file"
+    )
     assert Checks(fingerprint(Experiment("emodb"))).mismatch(before) == "the code has changed"
 
 

@@ -2,23 +2,37 @@
 
 A clip table is a DataFrame with one row a clip, in order of id, and the columns ``clip`` (the
 id), ``file``, ``speaker``, ``sex``, ``emotion``, ``corpus``, ``seconds`` and ``digest`` (of the
-decoded samples).
+decoded samples). ``corpus`` is the name, with a remark if the audio is not the whole, usual
+corpus: ``emodb-altered``, ``ears-6-speakers``.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from serlib.corpora import demo
 from serlib.corpora.corpus import Corpus
+from serlib.corpora.cremad import CREMAD
+from serlib.corpora.ears import EARS, EARS_SENTENCES, TASKS
 from serlib.corpora.emodb import EMODB
 from serlib.corpora.ravdess import RAVDESS
-from serlib.corpora.table import audio_digest, find_files, read_table
-from serlib.environment import build, data_folder
-from serlib.errors import SerlibError, require_known
+from serlib.corpora.stand_ins import CREMAD_LONG, RAVDESS_LONG, StandIn
+from serlib.corpora.table import audio_digest, has_clips, read_table
+from serlib.environment import build
+from serlib.errors import SerlibError, TooFewClips, require_known
 
-CORPORA = {corpus.name: corpus for corpus in (EMODB, RAVDESS, demo.DEMO)}
+CORPORA = {
+    corpus.name: corpus
+    for corpus in (
+        *(EMODB, RAVDESS, CREMAD, EARS, EARS_SENTENCES),
+        *(CREMAD_LONG, RAVDESS_LONG, demo.DEMO),
+    )
+}
+REMARK = re.compile(r"-(altered|\d+-speakers?)$")
 
 
 def get_corpus(name: str) -> Corpus:
@@ -27,9 +41,32 @@ def get_corpus(name: str) -> Corpus:
     return CORPORA[name]
 
 
+def source_of(name: str) -> Corpus:
+    """The corpus whose audio is needed: the one named, or the one that it is joined from."""
+    corpus = get_corpus(name)
+    return corpus.source if isinstance(corpus, StandIn) else corpus
+
+
+def names(corpus: str, task: str | None = None) -> list[str]:
+    """The corpora in a ``corpus`` parameter, with EARS in the given task."""
+    listed = [get_corpus(name).name for name in corpus.split(",")]
+    if task is None:
+        return listed
+    require_known("task", task, TASKS)
+    if not set(listed) & set(TASKS.values()):
+        raise SerlibError(f"Only EARS has tasks, and the corpus is {corpus}. Name the corpus ears.")
+    return [TASKS[task] if name in TASKS.values() else name for name in listed]
+
+
+def by_paper(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """For a chapter on both papers: the corpora of short clips, and EARS and its stand-ins."""
+    long = [name for name in names if get_corpus(name).emotion_sets]
+    return [name for name in names if name not in long], long
+
+
 def is_present(name: str) -> bool:
     """Whether any of the corpus's audio is on this machine."""
-    return name == "demo" or bool(find_files(get_corpus(name), data_folder() / name))
+    return name == "demo" or has_clips(source_of(name))
 
 
 def load_clips(name: str, emotions: Sequence[str] | None = None) -> pd.DataFrame:
@@ -42,34 +79,63 @@ def load_clips(name: str, emotions: Sequence[str] | None = None) -> pd.DataFrame
     for emotion in emotions or ():
         require_known(f"{corpus.title} emotion", emotion, corpus.emotions)
     if name != "demo" and is_present(name):
-        clips = read_table(corpus, data_folder() / name)
-        if audio_digest(clips) != corpus.audio_digest:
-            clips["corpus"] = f"{name}-altered"
+        clips = _read(corpus)
     elif name == "demo" or build():
         clips = demo_clips(corpus.sample_rate)
     else:
         raise absent(name)
-    return clips[clips["emotion"].isin(emotions)].reset_index(drop=True) if emotions else clips
+    chosen = clips[clips["emotion"].isin(emotions or corpus.emotions)].reset_index(drop=True)
+    if chosen.empty:
+        raise TooFewClips(
+            f"This copy of {corpus.title} has no clip of {', '.join(emotions or ())}."
+        )
+    return chosen if emotions else clips
 
 
 def demo_clips(sample_rate: int) -> pd.DataFrame:
     """The clip table of ``demo``, synthesised at the given rate."""
     corpus = replace(demo.DEMO, sample_rate=sample_rate)
-    try:
-        return read_table(corpus, demo.write(sample_rate=sample_rate))
-    except SerlibError:  # a file in the cache is damaged
-        return read_table(corpus, demo.write(sample_rate=sample_rate, again=True))
+    return _read_generated(corpus, partial(demo.write, sample_rate=sample_rate))
+
+
+def corpus_of(clips: pd.DataFrame) -> Corpus:
+    """The corpus that a clip table came from."""
+    return get_corpus(REMARK.sub("", clips["corpus"].iloc[0]))
 
 
 def title(name: str) -> str:
     """What captions call a corpus, given its name or the ``corpus`` column of its clips."""
-    original = name.removesuffix("-altered")
-    return get_corpus(original).title + ("" if name == original else " (altered audio)")
+    original, *remark = REMARK.split(name)
+    words = remark[0].replace("-", " ").replace("altered", "altered audio") if remark else ""
+    return get_corpus(original).title + (f" ({words})" if words else "")
 
 
 def absent(name: str) -> SerlibError:
     """The error for work that needs audio which is not there."""
+    source = source_of(name)
+    other_task = source is EARS and has_clips(EARS_SENTENCES)
     return SerlibError(
-        f"{title(name)} is not in {data_folder() / name}. Run `serlib fetch {name}`, "
+        f"{source.title} is not in {source.folder}. Run `serlib fetch {source.name}`, "
         "or set SERLIB_DATA to the folder that holds your corpora."
+        + (" Only its other task is there, which you get with task sentences." * other_task)
     )
+
+
+def _read(corpus: Corpus) -> pd.DataFrame:
+    if isinstance(corpus, StandIn):
+        clips = _read_generated(corpus, partial(corpus.write, _read(corpus.source)))
+    else:
+        clips = read_table(corpus, corpus.folder)
+    if corpus.speaker_zips and len(clips) < corpus.n_clips:
+        count = clips["speaker"].nunique()
+        return clips.assign(corpus=f"{corpus.name}-{count}-speaker{'s' * (count > 1)}")
+    if corpus.audio_digest not in (None, audio_digest(clips)):
+        return clips.assign(corpus=f"{corpus.name}-altered")
+    return clips
+
+
+def _read_generated(corpus: Corpus, write: Callable[..., Path]) -> pd.DataFrame:
+    try:
+        return read_table(corpus, write())
+    except SerlibError:  # a file in the cache is damaged
+        return read_table(corpus, write(again=True))

@@ -7,7 +7,7 @@ In ``demo-s3-anger-1.wav``, s3 is the speaker and 1 the take.
 
 import re
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -74,11 +74,11 @@ def write(*, sample_rate: int, again: bool = False) -> Path:
     return folder
 
 
-def read_name(stem: str) -> Label | None:
-    if not (match := re.fullmatch(r"demo-s(\d)-([a-z]+)-\d", stem)):
+def read_name(file: PurePath) -> Label | None:
+    if not (match := re.fullmatch(r"demo-s(\d)-([a-z]+)-\d", file.stem)):
         return None
     speaker, emotion = match.groups()
-    return Label(f"s{speaker}", "female" if int(speaker) % 2 else "male", emotion)
+    return Label(match[0], f"s{speaker}", "female" if int(speaker) % 2 else "male", emotion)
 
 
 DEMO = Corpus(

@@ -5,6 +5,7 @@ F the first letter of the emotion's German name, and the last letter the take.
 """
 
 import re
+from pathlib import PurePath
 
 from serlib.corpora.corpus import Corpus, Label
 
@@ -20,11 +21,11 @@ EMOTIONS = {
 WOMEN = ("08", "09", "13", "14", "16")
 
 
-def read_name(stem: str) -> Label | None:
-    if not (match := re.fullmatch(r"(\d\d)[ab]\d\d([wleafnt])[a-z]", stem.lower())):
+def read_name(file: PurePath) -> Label | None:
+    if not (match := re.fullmatch(r"(\d\d)[ab]\d\d([wleafnt])[a-z]", file.stem.lower())):
         return None
     speaker, letter = match.groups()
-    return Label(speaker, "female" if speaker in WOMEN else "male", EMOTIONS[letter])
+    return Label(match[0], speaker, "female" if speaker in WOMEN else "male", EMOTIONS[letter])
 
 
 EMODB = Corpus(

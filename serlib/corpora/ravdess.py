@@ -6,17 +6,18 @@ and actor. Actors with even numbers are women.
 """
 
 import re
+from pathlib import PurePath
 
 from serlib.corpora.corpus import Corpus, Label
 
 EMOTIONS = ("neutral", "calm", "happiness", "sadness", "anger", "fear", "disgust", "surprise")
 
 
-def read_name(stem: str) -> Label | None:
-    if not (match := re.fullmatch(r"03-01-0([1-8])(?:-0[12]){3}-(\d\d)", stem)):
+def read_name(file: PurePath) -> Label | None:
+    if not (match := re.fullmatch(r"03-01-0([1-8])(?:-0[12]){3}-(\d\d)", file.stem)):
         return None
     code, actor = match.groups()
-    return Label(actor, "male" if int(actor) % 2 else "female", EMOTIONS[int(code) - 1])
+    return Label(match[0], actor, "male" if int(actor) % 2 else "female", EMOTIONS[int(code) - 1])
 
 
 RAVDESS = Corpus(

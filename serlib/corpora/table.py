@@ -1,48 +1,41 @@
 """From a folder of audio to a checked clip table."""
 
 import os
+import zipfile
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
 
 from serlib import audio
-from serlib.cache import Arrays, cached_arrays, digest, source_digest
-from serlib.corpora.corpus import Corpus
+from serlib.cache import Arrays, cached_arrays, digest, entry, source_digest
+from serlib.corpora.corpus import Corpus, Label
+from serlib.environment import cache_folder
 from serlib.errors import SerlibError
 
-
-def is_clip(corpus: Corpus, file: PurePath) -> bool:
-    """Whether a file is one of the corpus's clips, and not song, a transcript or a stray file."""
-    return file.suffix.lower() in (".wav", ".flac") and corpus.read_name(file.stem) is not None
+Stamp = tuple[str, int, int, int]  # a file's path, size, and times of modification and change
 
 
-def find_files(corpus: Corpus, folder: Path) -> list[Path]:
+def label_of(corpus: Corpus, file: PurePath) -> Label | None:
+    """The label of one of the corpus's clips. None for song, a transcript or a stray file."""
+    return corpus.read_name(file) if file.suffix.lower() in (".wav", ".flac") else None
+
+
+def find_clips(corpus: Corpus, folder: Path) -> Iterator[Label]:
     """The clips at any depth. Copies of a corpus differ in their folders, but not in names."""
-    everything = (
-        Path(parent, name)
-        for parent, _, names in os.walk(folder, followlinks=True)
-        for name in names
-    )
-    return sorted(file for file in everything if is_clip(corpus, file))
+    return (label for file in _walk(folder) for _, label in _clips_in(corpus, Path(file)))
+
+
+def has_clips(corpus: Corpus) -> bool:
+    """Whether the corpus's folder holds any of its clips."""
+    return any(find_clips(corpus, corpus.folder))
 
 
 def read_table(corpus: Corpus, folder: Path) -> pd.DataFrame:
     """The clip table of a folder, or one error that lists all that is wrong with it."""
-    files = find_files(corpus, folder)
-    table = pd.DataFrame([corpus.read_name(file.stem) for file in files])
-    # Lower case, so that a copy whose names changed case gets the same ids, order and folds.
-    table.insert(0, "clip", [file.stem.lower() for file in files])
-    table.insert(1, "file", [str(file) for file in files])
-    key = [source_digest("audio.py", "corpora/table.py"), [_stamp(file) for file in files]]
-    table = table.assign(corpus=corpus.name, **cached_arrays("clips", key, lambda: _inspect(files)))
-    table = table.drop_duplicates(["clip", "digest"]).sort_values("clip", ignore_index=True)
-    if problems := _problems(corpus, table):
-        raise SerlibError(
-            f"{corpus.title} in {folder} is incomplete or altered: {'; '.join(problems)}. "
-            f"Move that folder away and run `serlib fetch {corpus.name}`."
-        )
-    return table.drop(columns=["sample_rate", "peak"])
+    return _read_table(corpus, folder, tuple(sorted(map(_stamp, _walk(folder))))).copy()
 
 
 def audio_digest(clips: pd.DataFrame) -> str:
@@ -50,13 +43,54 @@ def audio_digest(clips: pd.DataFrame) -> str:
     return digest(clips[["clip", "speaker", "emotion", "digest"]].to_numpy().tolist())
 
 
-def _stamp(file: Path) -> tuple[str, int, int, int]:
+@lru_cache(maxsize=16)  # a chapter asks for the same table once for each of its runs
+def _read_table(corpus: Corpus, folder: Path, stamps: tuple[Stamp, ...]) -> pd.DataFrame:
+    found = [(stamp, *clip) for stamp in stamps for clip in _clips_in(corpus, Path(stamp[0]))]
+    files = [str(file) for _, file, _ in found]
+    table = pd.DataFrame([label for _, _, label in found])
+    table.insert(1, "file", files)
+    key = [source_digest("audio.py", "corpora/table.py"), files, [stamp for stamp, _, _ in found]]
+    measured = cached_arrays(entry(cache_folder() / "clips", key), lambda: _inspect(files))
+    table = table.assign(corpus=corpus.name, **measured)
+    table = table.drop_duplicates(["clip", "digest"]).sort_values("clip", ignore_index=True)
+    if problems := _problems(corpus, table):
+        remedy = "those files" if corpus.speaker_zips else "that folder"
+        raise SerlibError(
+            f"{corpus.title} in {folder} is incomplete or altered: {'; '.join(problems)}. "
+            f"Move {remedy} away and run `serlib fetch {corpus.name}`."
+        )
+    return table.drop(columns=["sample_rate", "peak"])
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    for parent, _, names in os.walk(folder, followlinks=True):
+        yield from (f"{parent}{os.sep}{name}" for name in names)
+
+
+def _clips_in(corpus: Corpus, file: Path) -> list[tuple[Path, Label]]:
+    """The file itself if it is a clip, or the clips inside it if it is a speaker's zip."""
+    files = [file]
+    if file.suffix.lower() == ".zip" and file.stem.lower() in corpus.speaker_zips:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                files = [file / member for member in archive.namelist()]
+        except zipfile.BadZipFile as error:
+            raise SerlibError(
+                f"{file} is cut short or no zip. Move it away and run `serlib fetch {corpus.name}`."
+            ) from error
+    return [(file, label) for file in files if (label := label_of(corpus, file))]
+
+
+def _stamp(file: str) -> Stamp:
+    try:
+        status = os.stat(file)  # noqa: PTH116 (a Path for each of 7,000 files takes longer)
+    except OSError:  # a broken link, which is reported if it has the name of a clip
+        return file, 0, 0, 0
     # A tool that edits a file can keep its size and modification time, but not its change time.
-    status = file.stat()
-    return str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _inspect(files: list[Path]) -> Arrays:
+def _inspect(files: list[str]) -> Arrays:
     rows = []
     for file in files:
         try:
@@ -77,10 +111,11 @@ def _problems(corpus: Corpus, table: pd.DataFrame) -> list[str]:
         "present twice with different audio": table["clip"].duplicated(),
     }
     problems = []
-    if (found := table["clip"].nunique()) != corpus.n_clips:
+    if (found := table["clip"].nunique()) != corpus.n_clips and not corpus.speaker_zips:
         problems.append(f"{found} clips instead of {corpus.n_clips}")
     for fault, affected in faults.items():
-        if names := [Path(file).name for file in table.loc[affected, "file"]]:
+        depth = 2 if corpus.speaker_zips else 1  # there, only the folder tells the speaker
+        if names := ["/".join(Path(file).parts[-depth:]) for file in table.loc[affected, "file"]]:
             more = ", ..." if len(names) > 3 else ""
             problems.append(f"{len(names)} {fault} ({', '.join(names[:3])}{more})")
     return problems

@@ -1,9 +1,9 @@
 """The models that have a name. To add one, write its file and give it a line here."""
 
-from serlib.models import baselines, bilstm_cnn
+from serlib.models import baselines, bilstm_cnn, emoformer, emoformer_baselines, estimators
 from serlib.training import Network
 
-MODELS: dict[str, type[Network]] = {
+MODELS: dict[str, type[Network] | estimators.Estimator] = {
     "bilstm-cnn": bilstm_cnn.BiLSTMCNN,
     "cnn": bilstm_cnn.CNNAlone,
     "bilstm-transformer": bilstm_cnn.SequenceAlone,
@@ -12,4 +12,19 @@ MODELS: dict[str, type[Network]] = {
     "lstm": baselines.LSTM,
     "transformer": baselines.Transformer,
     "lstm-transformer": baselines.LSTMTransformer,
+    "emoformer": emoformer.EmoFormer,
+    "emoformer-xvector": emoformer.OnXVector,
+    "emoformer-both": emoformer.OnBoth,
+    "emoformer-six": emoformer.SixConvolutions,
+    "emoformer-six-xvector": emoformer.SixOnXVector,
+    "emoformer-six-both": emoformer.SixOnBoth,
+    "emoformer-no-transformer": emoformer.NoTransformer,
+    "emoformer-over-time": emoformer.AttentionOverTime,
+    "plain-cnn": emoformer_baselines.PlainCNN,
+    "transformer-lstm": emoformer_baselines.TransformerLSTM,
+    "stacked-lstm": emoformer_baselines.StackedLSTM,
+    "stacked-gru": emoformer_baselines.StackedGRU,
+    "transformer-bilstm": emoformer_baselines.TransformerBiLSTM,
+    "duration-logistic": estimators.DURATION_LOGISTIC,
+    "duration-forest": estimators.DURATION_FOREST,
 }

@@ -15,7 +15,7 @@ Labelled = tuple[Arrays, np.ndarray]
 
 
 class Scaler:
-    """The paper's equation 6, with each feature's mean and deviation on the training clips."""
+    """Standardises each feature by its mean and deviation on the training clips."""
 
     def __init__(self, training: Arrays) -> None:
         self.statistics = {}
@@ -61,7 +61,7 @@ class NetworkClassifier:
 
 @dataclass
 class EstimatorClassifier:
-    """A scikit-learn classifier on the standardised feature means. It has one "epoch"."""
+    """A scikit-learn classifier on its standardised inputs. It has one "epoch"."""
 
     estimator: BaseEstimator
     n_classes: int
@@ -74,12 +74,12 @@ class EstimatorClassifier:
         unseeded = [name for name, x in settings if name.endswith("random_state") and x is None]
         self.scaler = Scaler(inputs)
         self.fitted = clone(self.estimator).set_params(**dict.fromkeys(unseeded, self.seed))
-        self.fitted.fit(*self.scaler(inputs), labels)
+        self.fitted.fit(np.hstack(self.scaler(inputs)), labels)
         self.on_epoch()
 
     def predict_proba(self, inputs: Arrays) -> np.ndarray:
-        (means,) = self.scaler(inputs)
+        rows = np.hstack(self.scaler(inputs))
         # An emotion that no training speaker has still needs its column.
-        probabilities = np.zeros((len(means), self.n_classes))
-        probabilities[:, self.fitted.classes_] = self.fitted.predict_proba(means)
+        probabilities = np.zeros((len(rows), self.n_classes))
+        probabilities[:, self.fitted.classes_] = self.fitted.predict_proba(rows)
         return probabilities

@@ -1,23 +1,18 @@
-"""Kim & Lee's features. Explained in the chapter "Features"."""
+"""Kim & Lee's front end: a trimmed clip, as eleven features and a mel spectrogram."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from importlib.metadata import version
+from typing import ClassVar
 
-import joblib
 import librosa
 import numpy as np
-import pandas as pd
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from serlib import audio
-from serlib.cache import Arrays, cached_arrays, source_digest
+from serlib.cache import source_digest
 
 HOP = 512  # librosa's default, in samples
 STEP_SECONDS = 0.032  # between the steps of a frame sequence
-CLIPS_WORTH_A_WORKER = 300  # fewer are done before a new process has imported librosa
 
 
 class Spectrum:
@@ -67,6 +62,8 @@ def widths(n_mfcc: int) -> dict[str, int]:
 class FrontEnd:
     """How a recording becomes a model's inputs. The defaults are the paper's for Emo-DB."""
 
+    settings: ClassVar[tuple[str, ...]] = ("features", "n_mfcc", "top_db")
+
     sample_rate: int = 16_000
     top_db: float = 30.0
     seconds: float = 2.5
@@ -80,12 +77,20 @@ class FrontEnd:
             return cls(48_000, top_db=40.0, seconds=2.0, features=("mfcc", "delta", *SPECTRAL))
         return cls()
 
+    def identity(self, name: str) -> object:
+        """All that decides the named input, as a key for the cache."""
+        return [source_digest("features/kim_lee.py"), asdict(self)]
+
+    def read(self, samples: np.ndarray) -> Callable[[str], np.ndarray]:
+        """A function that gives each input by its name, as a single row."""
+        clip = Clip(samples, self)
+        return lambda name: INPUTS[name](clip)[None]
+
 
 class Clip:
     """One trimmed recording, seen whole and cut or padded to the front end's length."""
 
-    def __init__(self, file: str, front_end: FrontEnd) -> None:
-        samples, _ = audio.load(file, sample_rate=front_end.sample_rate)
+    def __init__(self, samples: np.ndarray, front_end: FrontEnd) -> None:
         self.samples = audio.trim(samples, top_db=front_end.top_db)
         self.front_end = front_end
 
@@ -117,40 +122,3 @@ INPUTS: dict[str, Callable[[Clip], np.ndarray]] = {
     "mfcc_steps": lambda clip: clip.steps(clip.fixed.mfcc),
     "mel_steps": lambda clip: clip.steps(clip.fixed.mel_db),
 }
-
-
-def extract(
-    clips: pd.DataFrame, front_end: FrontEnd, inputs: Sequence[str], *, jobs: int | None = None
-) -> Arrays:
-    """The named inputs for every clip of a clip table, computed once and then cached.
-
-    Returns
-    -------
-    dict of np.ndarray [shape=(clips, ...), dtype=float32]
-        One array for each name in ``inputs``, in the table's order.
-    """
-    # The code is part of the key, so an edited feature is never served from the cache.
-    code = [source_digest("audio.py", "features.py"), version("librosa")]
-    key = [code, asdict(front_end), list(inputs), clips["digest"].tolist()]
-    files = clips["file"].tolist()
-    return cached_arrays("features", key, lambda: _extract_all(files, front_end, inputs, jobs))
-
-
-def _extract_all(
-    files: list[str], front_end: FrontEnd, inputs: Sequence[str], jobs: int | None
-) -> Arrays:
-    workers = min(jobs or joblib.cpu_count(), 1 + len(files) // CLIPS_WORTH_A_WORKER)
-    # One thread a process: matrix products round differently on more, and the cache is shared.
-    with threadpool_limits(1), joblib.parallel_config("loky", inner_max_num_threads=1):
-        # The first clip is done here, so that librosa compiles once and not in every worker.
-        rows = [_extract_one(files[0], front_end, inputs)]
-        rest = joblib.Parallel(workers, return_as="generator")(
-            joblib.delayed(_extract_one)(file, front_end, inputs) for file in files[1:]
-        )
-        rows += tqdm(rest, "Features", len(files), initial=1, unit="clip", leave=False, delay=1)
-    return {name: np.stack([row[name] for row in rows]) for name in inputs}
-
-
-def _extract_one(file: str, front_end: FrontEnd, inputs: Sequence[str]) -> Arrays:
-    clip = Clip(file, front_end)
-    return {name: INPUTS[name](clip).astype(np.float32) for name in inputs}

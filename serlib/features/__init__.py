@@ -1,0 +1,25 @@
+"""From a clip table to a model's inputs. Explained in the chapter "Features".
+
+Each paper has a front end, which turns a recording into the inputs that a model names.
+"""
+
+from collections.abc import Sequence
+
+from serlib.errors import SerlibError, require_known
+from serlib.features import emoformer, kim_lee
+from serlib.features.emoformer import Segmenter
+from serlib.features.extraction import CLIP_ROW, extract
+from serlib.features.kim_lee import FrontEnd
+
+__all__ = ["CLIP_ROW", "FrontEnd", "Segmenter", "extract", "front_end_for"]
+
+
+def front_end_for(inputs: Sequence[str], corpus: str) -> FrontEnd | Segmenter:
+    """The front end that gives these inputs, with its default settings for a corpus."""
+    for name in inputs:
+        require_known("network input", name, [*kim_lee.INPUTS, *emoformer.INPUTS])
+    if kim_lee.INPUTS.keys() >= set(inputs):
+        return FrontEnd.of(corpus)
+    if emoformer.INPUTS.keys() >= set(inputs):
+        return Segmenter.of(corpus)
+    raise SerlibError(f"A model cannot mix the two papers' inputs: {', '.join(inputs)}.")

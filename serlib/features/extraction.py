@@ -1,0 +1,110 @@
+"""Running a front end over a clip table, in parallel and only once for each recording."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from serlib import audio
+from serlib.augment import COPIES, ORIGINAL, Recording
+from serlib.cache import Arrays, cached_arrays, digest, entry, source_digest
+from serlib.environment import cache_folder
+from serlib.features.emoformer import Segmenter
+from serlib.features.kim_lee import FrontEnd
+
+CLIP_ROW = "clip_row"
+SECONDS_WORTH_A_WORKER = 900  # less audio is done before a new process has imported librosa
+SOURCES = ("audio.py", "augment.py", *(f"features/{n}.py" for n in ("extraction", "xvector")))
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is wanted of one recording: for each copy and input, its entry in the cache."""
+
+    file: str
+    seconds: float
+    entries: dict[str, dict[str, Path]]
+
+    def is_done(self) -> bool:
+        return all(path.exists() for paths in self.entries.values() for path in paths.values())
+
+
+def extract(
+    clips: pd.DataFrame,
+    front_end: FrontEnd | Segmenter,
+    inputs: Sequence[str],
+    *,
+    jobs: int | None = None,
+) -> Arrays:
+    """The named inputs for every clip of a clip table, computed once and then cached.
+
+    Returns
+    -------
+    dict of np.ndarray [shape=(clips, ...), dtype=float32]
+        One array for each name in ``inputs``, in the table's order. If a clip is long enough
+        for several segments, each has a row, and ``clip_row`` gives its row in the table.
+    """
+    # The code is part of the key, so an edited feature is never served from the cache.
+    code = [source_digest(*SOURCES), version("librosa")]
+    keys = {name: digest([code, name, front_end.identity(name)]) for name in inputs}
+    copies = clips["copy"] if "copy" in clips else [ORIGINAL] * len(clips)
+    rows = list(zip(clips["file"], clips["seconds"], clips["digest"], copies, strict=True))
+    folder = cache_folder() / "features"
+    work: dict[str, Job] = {}
+    for file, seconds, samples, copy in rows:
+        paths = {name: entry(folder, [key, samples, copy]) for name, key in keys.items()}
+        work.setdefault(file, Job(file, seconds, {})).entries[copy] = paths
+
+    # One thread a process: matrix products round differently on more, and the cache is shared.
+    with threadpool_limits(1), joblib.parallel_config("loky", inner_max_num_threads=1):
+        _fill_cache([job for job in work.values() if not job.is_done()], front_end, jobs)
+        found = {file: _run(job, front_end) for file, job in work.items()}
+    arrays = {
+        name: np.concatenate([found[file][copy][name] for file, *_, copy in rows])
+        for name in inputs
+    }
+    n_segments = [len(found[file][copy][inputs[0]]) for file, *_, copy in rows]
+    if max(n_segments) > 1:
+        arrays[CLIP_ROW] = np.repeat(np.arange(len(rows)), n_segments)
+    return arrays
+
+
+def _fill_cache(work: list[Job], front_end: FrontEnd | Segmenter, jobs: int | None) -> None:
+    if not work:
+        return
+    _run(work[0], front_end)  # here, so that librosa compiles once and not in every worker
+    seconds = sum(job.seconds * len(job.entries) for job in work)
+    workers = min(jobs or joblib.cpu_count(), 1 + int(seconds // SECONDS_WORTH_A_WORKER))
+    rest = joblib.Parallel(workers, return_as="generator_unordered")(
+        joblib.delayed(_run)(job, front_end) for job in work[1:]
+    )
+    for _ in tqdm(rest, "Features", len(work), initial=1, unit="clip", leave=False, delay=1):
+        pass
+
+
+def _run(job: Job, front_end: FrontEnd | Segmenter) -> dict[str, Arrays]:
+    """Each copy's inputs, from the cache. The audio is read only if something is missing."""
+
+    @cache
+    def recording() -> Recording:
+        return Recording(*audio.load(job.file, sample_rate=front_end.sample_rate))
+
+    @cache
+    def reader(copy: str) -> Callable[[str], np.ndarray]:
+        return front_end.read(COPIES[copy](recording()))
+
+    def compute(copy: str, name: str) -> Arrays:
+        return {name: np.ascontiguousarray(reader(copy)(name), np.float32)}
+
+    found: dict[str, Arrays] = {copy: {} for copy in job.entries}
+    for copy, paths in job.entries.items():
+        for name, path in paths.items():
+            found[copy] |= cached_arrays(path, partial(compute, copy, name))
+    return found

@@ -1,0 +1,52 @@
+"""One experiment under several seeds, as a cell of EmoFormer's tables."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from serlib.errors import TooFewClips
+from serlib.evaluation import evaluate
+from serlib.experiment import Experiment
+from serlib.run import Run
+from serlib.scores import Metric
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """A run for each seed. If the corpus is too small there are none, and ``obstacle`` says why."""
+
+    runs: tuple[Run, ...]
+    obstacle: str = ""
+
+    def predictions(self) -> pd.DataFrame:
+        """Every seed's predictions in one table, with the column ``seed``."""
+        tables = (run.predictions().assign(seed=run.experiment.seed) for run in self.runs)
+        return pd.concat(tables, ignore_index=True)
+
+    def by_seed(self, metric: Metric) -> np.ndarray:
+        """The score of each run, pooled over its folds."""
+        return np.array([metric(run.predictions()) for run in self.runs])
+
+    def mean(self, metric: Metric) -> float:
+        return float(self.by_seed(metric).mean())
+
+
+def repeat(
+    experiment: Experiment,
+    seeds: int,
+    *,
+    fresh: bool = False,
+    device: str = "auto",
+    jobs: int | None = None,
+) -> Repeats:
+    """Evaluate an experiment with its own seed and those that follow. A smoke run has one."""
+    experiments = (
+        replace(experiment, seed=(experiment.seed + step) % 2**32)
+        for step in range(1 if experiment.quick else seeds)
+    )
+    try:
+        runs = tuple(evaluate(each, fresh=fresh, device=device, jobs=jobs) for each in experiments)
+    except TooFewClips as error:
+        return Repeats((), str(error))
+    return Repeats(runs)
