@@ -6,7 +6,7 @@ In ``demo-s3-anger-1.wav``, s3 is the speaker and 1 the take.
 """
 
 import re
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ import soundfile
 from scipy import signal
 
 from serlib.cache import atomic, source_digest
+from serlib.corpora import ears
 from serlib.corpora.corpus import Corpus, Label
 from serlib.environment import cache_folder
 
@@ -74,11 +75,24 @@ def write(*, sample_rate: int, again: bool = False) -> Path:
     return folder
 
 
+def write_like_ears(folder: Path, n_speakers: int, *, seconds: float = 0) -> None:
+    """Synthetic voices under the file names of EARS, to try its code without its audio."""
+    misspelt = {ours: theirs for theirs, ours in ears.SPELLING.items()}
+    for speaker, name in enumerate(ears.SPEAKERS[:n_speakers]):
+        (folder / name).mkdir(parents=True)
+        for take, (emotion, prosody) in enumerate(zip(ears.ALL, cycle(PROSODY))):
+            voice = speaker % len(PITCHES), prosody, 100 * speaker + take
+            samples = synthesise(*voice, sample_rate=48_000)
+            samples = np.resize(samples, max(len(samples), round(48_000 * seconds)))  # repeats it
+            file = folder / name / f"emo_{misspelt.get(emotion, emotion)}_freeform.wav"
+            soundfile.write(file, samples, 48_000)
+
+
 def read_name(file: PurePath) -> Label | None:
     if not (match := re.fullmatch(r"demo-s(\d)-([a-z]+)-\d", file.stem)):
         return None
     speaker, emotion = match.groups()
-    return Label(match[0], f"s{speaker}", "female" if int(speaker) % 2 else "male", emotion)
+    return Label(match[0], f"s{speaker}", emotion)
 
 
 DEMO = Corpus(
@@ -88,4 +102,5 @@ DEMO = Corpus(
     sample_rate=16_000,
     n_clips=len(PITCHES) * len(PROSODY) * TAKES,
     read_name=read_name,
+    women=frozenset(["s1", "s3", "s5"]),
 )
