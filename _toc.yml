@@ -12,6 +12,7 @@ parts:
       - file: notebooks/05_emoformer
       - file: notebooks/06_bilstm_cnn
       - file: notebooks/07_ablations
+      - file: notebooks/08_leakage
   - caption: Reference
     chapters:
       - file: book/guide

@@ -1,4 +1,4 @@
-"""Decoding and trimming. Explained in the chapter "The corpora"."""
+"""Decoding, encoding and trimming. Explained in the chapter "The corpora"."""
 
 import io
 import zipfile
@@ -51,6 +51,15 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
     if sample_rate is None or sample_rate == native_rate:
         return samples, native_rate
     return librosa.resample(samples, orig_sr=native_rate, target_sr=sample_rate), sample_rate
+
+
+def save(file: str | Path, samples: np.ndarray, sample_rate: int, *, codec: str) -> None:
+    """Encode mono samples with one of FFmpeg's codecs, at 32 kbit/s if it is a lossy one."""
+    with av.open(file, "w") as media:
+        stream = media.add_stream(codec, sample_rate, layout="mono", bit_rate=32_000)
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.sample_rate = sample_rate
+        media.mux([*stream.encode(frame), *stream.encode(None)])  # type: ignore[union-attr, arg-type]
 
 
 def trim(samples: np.ndarray, *, top_db: float) -> np.ndarray:

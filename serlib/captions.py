@@ -18,6 +18,7 @@ SMOKE = "Smoke run on a small subset: these numbers are not results."
 def caption_html(caption: str, sources: Iterable[Source]) -> str:
     """The caption, then the corpus and origin of everything that it was computed from."""
     groups: dict[tuple[str, str], list[Experiment]] = {}
+    labels: dict[str, str] = {}  # of each protocol, the one that admits the most
     smoke = False
     for source in sources:
         if isinstance(source, pd.DataFrame):
@@ -26,11 +27,10 @@ def caption_html(caption: str, sources: Iterable[Source]) -> str:
             name, origin = source.corpus_title, source.origin
             smoke |= source.quick
         experiments = groups.setdefault((name, origin), [])
-        experiments += [source.experiment] if isinstance(source, Run) else []
-
-    labels: dict[str, str] = {}  # of each protocol, the one that admits the most
-    for each in (each for experiments in groups.values() for each in experiments):
-        labels[each.protocol] = max(labels.get(each.protocol, ""), each.split_label, key=len)
+        if isinstance(source, Run):
+            experiments.append(source.experiment)
+            protocol = source.experiment.protocol
+            labels[protocol] = max(labels.get(protocol, ""), source.split_label, key=len)
     only_label = [*labels.values()] if len(labels) == 1 else []
 
     names_by_text: dict[str, list[str]] = {}
@@ -57,7 +57,8 @@ def _conditions(experiments: Sequence[Experiment], labels: list[str]) -> str:
             if name != "emotions" and value != default.get(name):
                 changed[name] = None
     counts = _either(sorted(len(experiment.classes) for experiment in experiments))
-    changes = (f"{name} {_either(values[name])}" for name in changed)
+    words = {"shuffled": "labels shuffled"}
+    changes = (words.get(name) or f"{name} {_either(values[name])}" for name in changed)
     return ", ".join([f"{counts} emotions", *labels, *changes])
 
 

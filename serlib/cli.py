@@ -48,6 +48,19 @@ def evaluate(options: argparse.Namespace) -> None:
     print(f"Run: {run.origin}")
 
 
+def audit(options: argparse.Namespace) -> None:
+    from serlib.audit import audit
+    from serlib.corpora import load_clips
+
+    findings = audit(load_clips(options.manifest))
+    print(f"Across the sides: {findings.summary()}")
+    if findings.shared_speakers:
+        print(f"Shared speakers: {', '.join(findings.shared_speakers)}")
+    for kind, pairs in (("Exact", findings.exact), ("Likely", findings.near)):
+        for clip, twin, similarity in pairs.itertuples(index=False):
+            print(f"{kind} duplicate ({similarity:.2f}): {clip} and {twin}")
+
+
 def reproduce(options: argparse.Namespace) -> None:
     from serlib.reproduce import reproduce
 
@@ -99,13 +112,13 @@ def make_parser() -> Parser:
     command.add_argument(
         "corpus",
         metavar="CORPUS",
-        help="emodb, ravdess, cremad, ears, cremad-long, ravdess-long or demo (synthetic)",
+        help="emodb, ravdess, cremad, ears, cremad-long, ravdess-long, demo, or a manifest",
     )
     command.add_argument("--model", default="bilstm-cnn", help="default: bilstm-cnn")
     command.add_argument(
         "--protocol",
         default="speaker",
-        help="speaker (default), kim-lee, emoformer-text or emoformer-counts",
+        help="speaker (default), given, kim-lee, emoformer-counts, ...",
     )
     command.add_argument("--emotions", nargs="+", help="default: all, or the six of kim-lee")
     command.add_argument(
@@ -117,6 +130,10 @@ def make_parser() -> Parser:
     command.add_argument("--seed", default=0, metavar="N", help="default: 0")
     command.add_argument("--fresh", action="store_true", help="train even if a run is stored")
     command.add_argument("--json", action="store_true", help="print one JSON object")
+
+    command = commands.add_parser("audit", help="find what the sides of a split have in common")
+    command.set_defaults(run=audit)
+    command.add_argument("manifest", metavar="MANIFEST", help="with a split or fold column")
 
     command = commands.add_parser(
         "reproduce", parents=[hardware], help="train every stored run again and compare"

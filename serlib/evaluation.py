@@ -10,6 +10,8 @@ import joblib
 import pandas as pd
 
 from serlib import corpora, store
+from serlib.audit import audit
+from serlib.augment import ORIGINAL
 from serlib.cache import Arrays, digest
 from serlib.corpora.table import audio_digest
 from serlib.errors import SerlibError, TooFewClips
@@ -64,6 +66,8 @@ def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
     clips = corpora.load_clips(experiment.corpus, experiment.classes)
     if experiment.quick:
         clips = quick_subset(clips, experiment.seed)
+    if experiment.shuffled:
+        clips["emotion"] = clips["emotion"].sample(frac=1, random_state=experiment.seed).to_numpy()
     corpus = corpora.corpus_of(clips)
     if missing := sorted({*experiment.classes} & {*corpus.emotions} - {*clips["emotion"]}):
         raise TooFewClips(f"This copy of {corpus.title} has no clip of {', '.join(missing)}.")
@@ -79,9 +83,11 @@ def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
 
 def quick_subset(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """A small subset, with the same number of clips for each speaker and emotion that has them."""
-    speakers = clips["speaker"].drop_duplicates().head(QUICK_LIMIT // clips["emotion"].nunique())
-    clips = clips[clips["speaker"].isin(speakers)]
-    cells = clips.sample(frac=1, random_state=seed).groupby(["speaker", "emotion"])
+    if "split" not in clips:  # there, fewer speakers might leave a side empty
+        most = max(3, QUICK_LIMIT // clips["emotion"].nunique())
+        clips = clips[clips["speaker"].isin(clips["speaker"].drop_duplicates().head(most))]
+    columns = clips.columns.intersection(["speaker", "emotion", "split"]).tolist()
+    cells = clips.sample(frac=1, random_state=seed).groupby(columns)
     return cells.head(math.ceil(QUICK_CLIPS / cells.ngroups)).sort_values("clip", ignore_index=True)
 
 
@@ -108,6 +114,9 @@ def cross_validate(
     # Chosen for all the folds, not those that remain: the thread count affects the rounding.
     hardware = Hardware.choose(device, jobs, folds=len(folds))
     request, epochs = experiment.describe(), experiment.recipe.epochs
+    findings = {}
+    if experiment.protocol == "given":  # someone else made this split, so it is checked first
+        findings["audit"] = audit(clips[clips["copy"] == ORIGINAL], jobs=jobs).summary()
     inputs = extract(clips, experiment.front_end, experiment.inputs, jobs=jobs)
 
     done = {
@@ -115,7 +124,7 @@ def cross_validate(
         for number in range(1, len(folds) + 1)
         if unfinished and (record := store.load_matching(unfinished / str(number), request, checks))
     }
-    title = f"{experiment.model_name} on {clips['corpus'].iloc[0]}"
+    title = f"{experiment.model_name} on {Path(experiment.corpus).name}"
     with epoch_bar(title, total=len(folds) * epochs, done=len(done) * epochs) as on_epoch:
         tasks = (
             joblib.delayed(_fold_record)(
@@ -135,6 +144,7 @@ def cross_validate(
         "corpus": clips["corpus"].iloc[0],
         "hardware": hardware.describe(),
         "fold_seconds": [part.made["seconds"] for part in parts],
+        **findings,
     }
     tables = {
         name: pd.concat([part.tables[name] for part in parts], ignore_index=True)

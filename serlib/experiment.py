@@ -29,12 +29,12 @@ class Experiment:
     Parameters
     ----------
     corpus
-        The name of a built-in corpus.
+        The name of a built-in corpus, or the path of a manifest.
     model
         A name, a subclass of ``Network``, or a scikit-learn classifier with ``predict_proba``.
         A model without a name always trains, and its run is not stored.
     protocol
-        ``speaker``, ``kim-lee``, ``emoformer-text`` or ``emoformer-counts``.
+        ``speaker``, ``kim-lee``, ``emoformer-counts``, or another that the guide lists.
     emotions
         By default all of the corpus's, or under ``kim-lee`` the paper's six.
     seed
@@ -52,6 +52,8 @@ class Experiment:
         How much of a recording EmoFormer and its baselines hear. By default the paper's 15.
     task
         For EARS: ``freeform``, the default, or ``sentences``.
+    shuffled
+        A control: the emotions are dealt at random among the recordings, before any is copied.
     """
 
     corpus: str
@@ -70,6 +72,7 @@ class Experiment:
     patience: int | None = None
     max_seconds: float | None = None
     task: str | None = None
+    shuffled: bool = False
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self) if field.name in READERS):
@@ -172,7 +175,7 @@ class Experiment:
             **{name: getattr(front_end, name) for name in front_end.settings},
             **{name: getattr(recipe, name) for name in ("epochs", "learning_rate", "batch_size")},
         }
-        # These two are named only where they play a part.
+        # These are named only where they play a part.
         if recipe.patience:
             settings["patience"] = recipe.patience
         if (
@@ -180,6 +183,8 @@ class Experiment:
             or replace(self, augmentations="default").applied_augmentations
         ):
             settings["augmentations"] = self.applied_augmentations
+        if self.shuffled:
+            settings["shuffled"] = True
         return {name: list(x) if isinstance(x, tuple) else x for name, x in settings.items()}
 
     def _override(self, defaults: Settings) -> Settings:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
+from serlib.corpora.own import is_manifest
 from serlib.errors import SerlibError, require_known
 
 
@@ -39,11 +40,17 @@ def _positive_number(value: object) -> float:
 
 
 def _names(value: object) -> tuple[str, ...]:
-    """The names in a list, or in a string that has commas or spaces between them."""
-    text = " ".join(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
-    if not (names := re.findall(r"[^\s,;\[\]'\"]+", text.lower())):
+    """The names in a list, or in a string with commas between them or else spaces."""
+    text = ",".join(map(str, value)) + "," if isinstance(value, list | tuple | set) else str(value)
+    parts = re.split(r"[,;]" if re.search(r"[,;]", text) else r"\s", text.lower())
+    if not (names := [name for part in parts if (name := part.strip(" \t\n[]'\""))]):
         raise ValueError("one or more names, separated by commas")
     return tuple(dict.fromkeys(names))
+
+
+def _corpora(value: object) -> str:
+    """Names are read like any others, but a manifest's path stays as it was typed."""
+    return str(value) if is_manifest(str(value)) else _joined_names(value)
 
 
 def _joined_names(value: object) -> str:
@@ -65,7 +72,7 @@ def _device(value: object) -> str:
 
 
 READERS: dict[str, Callable[[object], Any]] = {
-    "corpus": _joined_names,
+    "corpus": _corpora,
     "protocol": _joined_names,
     "emotions": _names,
     "features": _names,
@@ -75,6 +82,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "seed": _whole_number(0, 2**32 - 1),
     "quick": _flag,
     "fresh": _flag,
+    "shuffled": _flag,
     "device": _device,
     "jobs": _whole_number(1, 4096),
     "epochs": _whole_number(1, 10_000),

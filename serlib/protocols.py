@@ -8,10 +8,12 @@ import pandas as pd
 from sklearn.model_selection import KFold, train_test_split
 
 from serlib.augment import AUGMENTATIONS, ORIGINAL, with_copies
-from serlib.corpora.corpus import Corpus
-from serlib.errors import TooFewClips
+from serlib.corpora.corpus import UNKNOWN, Corpus
+from serlib.errors import SerlibError, TooFewClips
 
 KIM_LEE_EMOTIONS = ("anger", "disgust", "fear", "happiness", "neutral", "sadness")
+SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+SIDES |= dict.fromkeys(("validation", "valid", "val", "dev", "devel"), "validation")
 STOPPING_SHARE = 0.15  # of the training speakers, set aside to decide when to stop
 
 
@@ -30,8 +32,13 @@ def speaker_folds(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
     The seed is not used: every model and seed meets the same folds, so scores can be paired.
     """
     speakers = sorted(clips["speaker"].unique())
+    if speakers == [UNKNOWN]:
+        raise TooFewClips("With no speaker column, a score on unseen speakers is impossible.")
     if len(speakers) < 2:
         raise TooFewClips("With one speaker, there is no unseen speaker to test on.")
+    if (mixed := clips.groupby("digest")["speaker"].transform("nunique") > 1).any():
+        names = ", ".join(clips[mixed].sort_values("digest")["clip"][:4])
+        raise SerlibError(f"One recording is listed under two speakers ({names}). Remove a row.")
     n_folds = len(speakers) if len(speakers) <= 12 else 5
     groups = corpus.test_speakers or [tuple(speakers[i::n_folds]) for i in range(n_folds)]
     unseen = [clips["speaker"].isin(group).to_numpy() for group in groups]
@@ -58,6 +65,21 @@ def random_70_30(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
     split = train_test_split(np.arange(len(clips)), test_size=0.3, random_state=seed)
     train, test = map(np.sort, split)
     return [Fold(train, {"test": test})]
+
+
+def given_folds(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
+    """The manifest's own split into named sides, or else a fold for each value of its column."""
+    if "split" not in clips or clips["split"].nunique() < 2:
+        raise SerlibError("The protocol given needs a manifest with a split or fold column.")
+    sides = clips["split"].map(SIDES)
+    if sides.isna().all():
+        tests = [(clips["split"] == value).to_numpy() for value in sorted(set(clips["split"]))]
+        return [Fold(np.flatnonzero(~test), {"test": np.flatnonzero(test)}) for test in tests]
+    if sides.isna().any() or not {"train", "test"} <= set(sides):
+        values = ", ".join(sorted(set(clips["split"])))
+        raise SerlibError(f"A split has train, test and perhaps validation, but this has {values}.")
+    rows = {side: np.flatnonzero(sides == side) for side in sorted(set(sides))}
+    return [Fold(rows.pop("train"), rows)]
 
 
 @dataclass(frozen=True)
@@ -87,9 +109,57 @@ class Protocol:
             folds = self.split(table, corpus, seed)
         else:
             folds = [_add_copies(fold, clips, table) for fold in self.split(clips, corpus, seed)]
+        return table, [self._add_stop(f, table, seed) if early_stopping else f for f in folds]
+
+    def _add_stop(self, fold: Fold, table: pd.DataFrame, seed: int) -> Fold:
+        if self.stops_on_test:
+            return replace(fold, stop=fold.predict["test"])
+        if "validation" in fold.predict and self.scored_side != "validation":
+            return replace(fold, stop=fold.predict["validation"])
+        return _set_aside(fold, table, seed)
+
+
+@dataclass(frozen=True)
+class Rung(Protocol):
+    """``speaker`` with leaks let in, for the ladder. Every recording is still tested once.
+
+    Each emotion's speaker names are dealt again at random before the folds are made, so every
+    side keeps its size and its emotions, but speakers are on all of them.
+    """
+
+    def divide(
+        self,
+        clips: pd.DataFrame,
+        corpus: Corpus,
+        seed: int,
+        *,
+        augmentations: Sequence[str],
+        early_stopping: bool,
+    ) -> tuple[pd.DataFrame, list[Fold]]:
+        random = np.random.default_rng(seed)
+        dealt = clips.groupby("emotion")["speaker"].transform(random.permutation)
+        _, folds = PROTOCOLS["speaker"].divide(
+            clips.assign(speaker=dealt, digest=clips["clip"]),  # twins may part, as at random
+            corpus,
+            seed,
+            augmentations=augmentations,
+            early_stopping=early_stopping,
+        )
+        table = with_copies(clips, augmentations)
         if early_stopping and self.stops_on_test:
-            return table, [replace(fold, stop=fold.predict["test"]) for fold in folds]
-        return table, [_set_aside(fold, table, seed) if early_stopping else fold for fold in folds]
+            folds = [replace(fold, stop=fold.predict["test"]) for fold in folds]
+        if self.splits_copies:
+            folds = [_swap_copies_in(fold, table, random) for fold in folds]
+        return table, folds
+
+
+def _swap_copies_in(fold: Fold, table: pd.DataFrame, random: np.random.Generator) -> Fold:
+    """70% of the test recordings' copies, as in a 70/30 split, replace as many training clips."""
+    tested = table["recording"].isin(table["recording"].iloc[fold.predict["test"]])
+    copies = np.flatnonzero(tested & (table["copy"] != ORIGINAL))
+    leaked = random.choice(copies, min(round(0.7 * len(copies)), len(fold.train)), replace=False)
+    kept = random.choice(fold.train, len(fold.train) - len(leaked), replace=False)
+    return replace(fold, train=np.union1d(kept, leaked))
 
 
 def _add_copies(fold: Fold, clips: pd.DataFrame, table: pd.DataFrame) -> Fold:
@@ -112,9 +182,14 @@ def _set_aside(fold: Fold, table: pd.DataFrame, seed: int) -> Fold:
 _EMOFORMER = Protocol(
     random_70_30, "test", "speakers shared", augmentations=tuple(AUGMENTATIONS), stops_on_test=True
 )
-PROTOCOLS = {
+_RANDOM_FOLDS = Rung(speaker_folds, "test", "speakers shared")
+PROTOCOLS: dict[str, Protocol] = {
     "speaker": Protocol(speaker_folds, "test", "unseen speakers"),
     "kim-lee": Protocol(kim_lee_folds, "validation", "speakers shared", KIM_LEE_EMOTIONS),
     "emoformer-text": _EMOFORMER,
     "emoformer-counts": replace(_EMOFORMER, splits_copies=True),
+    "given": Protocol(given_folds, "test", "given split"),
+    "random-folds": _RANDOM_FOLDS,
+    "random-folds-stopped": replace(_RANDOM_FOLDS, stops_on_test=True),
+    "random-folds-copies": replace(_RANDOM_FOLDS, stops_on_test=True, splits_copies=True),
 }

@@ -69,3 +69,6 @@ EMOFORMER_TABLE_IV = {
     "transformer-bilstm": (0.69, 0.68, 0.68, 0.68),
     "emoformer": (0.83, 0.83, 0.83, 0.83),
 }
+
+# Cao et al. 2014: how often listeners named the acted emotion from the audio alone, in percent.
+CREMAD_LISTENERS = 40.9

@@ -102,7 +102,7 @@ def show_scores(runs: Sequence[Run]) -> None:
     """Show the runs' pooled scores, and keep them in the notebook for ``collect_scores``."""
     table = pd.DataFrame(
         {
-            (run.corpus_title, run.experiment.split_label): {
+            (run.corpus_title, run.split_label): {
                 "Clips scored": run.summary()["clips"],
                 "Accuracy": with_interval(run.predictions(), scores.accuracy),
                 "UAR": with_interval(run.predictions(), scores.uar),

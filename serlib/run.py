@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from serlib import corpora, scores
+from serlib.corpora.corpus import Corpus
 from serlib.experiment import Experiment
 from serlib.protocols import PROTOCOLS
 from serlib.records import Record
@@ -20,9 +21,19 @@ class Run:
     origin: str
 
     @property
-    def corpus_title(self) -> str:
+    def corpus(self) -> Corpus:
         """The corpus that was really used, which in a smoke run may be ``demo``."""
+        return corpora.get_corpus(corpora.REMARK.sub("", self.record.made["corpus"]))
+
+    @property
+    def corpus_title(self) -> str:
         return corpora.title(self.record.made["corpus"])
+
+    @property
+    def split_label(self) -> str:
+        """What has to be said beside every score of this run."""
+        findings = self.record.made.get("audit")
+        return self.experiment.split_label + (f" with {findings}" if findings else "")
 
     @property
     def quick(self) -> bool:
@@ -63,6 +74,6 @@ class Run:
             "clips": predictions["clip"].nunique(),
             "speakers": speakers,
             "folds": predictions["fold"].nunique(),
-            "split": self.experiment.split_label,
+            "split": self.split_label,
             "origin": self.origin,
         }

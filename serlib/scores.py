@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn import metrics
 
+from serlib.augment import COPIES
 from serlib.errors import SerlibError
 
 Metric = Callable[[pd.DataFrame], float]
 RESAMPLES = 10_000
+PERMUTATIONS = 2000
 
 
 def accuracy(predictions: pd.DataFrame) -> float:
@@ -58,12 +60,35 @@ def paired_interval(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, f
     """The 95% interval of one model's UAR minus another's, on the same resamples of speakers."""
     if set(first["clip"]) != set(second["clip"]):
         raise SerlibError("A paired comparison needs predictions for the same clips.")
-    return _middle_95(_resample(first)["uar"] - _resample(second)["uar"])
+    return difference_interval(first, second)
 
 
-def _resample(predictions: pd.DataFrame) -> dict[str, np.ndarray]:
+def difference_interval(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, float]:
+    """The same for predictions of other clips, where only the speakers can be paired."""
+    speakers = sorted({*first["speaker"], *second["speaker"]})
+    return _middle_95(_resample(first, speakers)["uar"] - _resample(second, speakers)["uar"])
+
+
+def chance_interval(predictions: pd.DataFrame) -> tuple[float, float]:
+    """Where 95% of UARs fall if the recordings' labels are dealt again at random."""
+    recording = predictions["clip"].str.replace(rf"\+({'|'.join(COPIES)})$", "", regex=True)
+    guesses = pd.crosstab(recording, predictions["predicted"])
+    codes, emotions = pd.factorize(predictions["emotion"].groupby(recording).first())
+    sizes = guesses.sum(axis="columns").to_numpy()
+    guesses = guesses.reindex(columns=emotions, fill_value=0).to_numpy()
+    dealt = np.random.default_rng(0).permuted(np.tile(codes, (PERMUTATIONS, 1)), axis=1)
+    recalls = [(dealt == n) @ guesses[:, n] / ((dealt == n) @ sizes) for n in range(len(emotions))]
+    return _middle_95(np.mean(recalls, axis=0))
+
+
+def _resample(
+    predictions: pd.DataFrame, speakers: list[str] | None = None
+) -> dict[str, np.ndarray]:
     cells = _is_right(predictions).groupby([predictions["speaker"], predictions["emotion"]])
-    right, total = (n.unstack(fill_value=0).to_numpy() for n in (cells.sum(), cells.size()))
+    right, total = (
+        n.unstack(fill_value=0).reindex(speakers, fill_value=0).to_numpy()
+        for n in (cells.sum(), cells.size())
+    )
     if (n_speakers := len(total)) < 2:
         return dict.fromkeys(("accuracy", "uar"), np.array([np.nan]))
     # A fixed seed, so that the same speakers always give the same resamples.
@@ -71,8 +96,9 @@ def _resample(predictions: pd.DataFrame) -> dict[str, np.ndarray]:
         n_speakers, np.full(n_speakers, 1 / n_speakers), RESAMPLES
     )
     right, total = draws @ right, draws @ total  # (resamples, emotions)
-    recalls = right / np.where(total > 0, total, np.nan)  # a resample can lack an emotion
-    return {"accuracy": right.sum(1) / total.sum(1), "uar": np.nanmean(recalls, axis=1)}
+    with np.errstate(invalid="ignore"):  # a resample can lack an emotion, or even every clip
+        uars = np.nansum(right / total, axis=1) / (total > 0).sum(axis=1)
+        return {"accuracy": right.sum(axis=1) / total.sum(axis=1), "uar": uars}
 
 
 def _macro(score: Callable[..., float], predictions: pd.DataFrame) -> float:
@@ -81,7 +107,7 @@ def _macro(score: Callable[..., float], predictions: pd.DataFrame) -> float:
 
 
 def _middle_95(values: np.ndarray) -> tuple[float, float]:
-    low, high = np.quantile(values, [0.025, 0.975])
+    low, high = pd.Series(values).quantile([0.025, 0.975])  # which passes over NaN
     return float(low), float(high)
 
 

@@ -1,6 +1,7 @@
 """Deciding between a stored result and computing it. See "Stored runs" in the guide."""
 
 import platform
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -24,7 +25,8 @@ COMPUTED = "computed just now"
 def folder_name(request: dict[str, Any]) -> str:
     """A name that people can read, ending in a digest of the whole request."""
     words = [request[key] for key in ("corpus", "model", "protocol", "table") if key in request]
-    return "_".join([*words, digest(request)[:8]]).replace(",", "+")
+    plain = (re.sub(r"[^a-z0-9_-]+", "+", Path(word).stem.lower())[:40] for word in words)
+    return "_".join([*plain, digest(request)[:8]])
 
 
 def provenance() -> dict[str, Any]:

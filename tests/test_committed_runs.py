@@ -25,18 +25,18 @@ RUNS = stored_runs()
 def clips_predicted(experiment):
     speakers = {"cremad-long": 91, "ravdess-long": 24}
     if experiment.corpus not in speakers:
-        return {"emodb": 454, "ravdess": 1056}[experiment.corpus]
+        return {"emodb": 454, "ravdess": 1056, "cremad": 7441}[experiment.corpus]
     recordings = speakers[experiment.corpus] * len(experiment.classes)
     copies = 1 + 2 * len(experiment.applied_augmentations)
-    shares = {"speaker": 1, "emoformer-text": 0.3, "emoformer-counts": 0.3 * copies}
-    return math.ceil(round(recordings * shares[experiment.protocol], 6))
+    shares = {"emoformer-text": 0.3, "emoformer-counts": 0.3 * copies}
+    return math.ceil(round(recordings * shares.get(experiment.protocol, 1), 6))
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda r: "-".join(list(r.record.request.values())[:3]))
 def test_the_run_is_current_and_of_full_size(run):
     asked = run.experiment
     assert present_checks(asked).mismatch(run.record.checks) is None
-    named = ("corpus", "model", "protocol", "emotions", "seed", "augmentations")
+    named = ("corpus", "model", "protocol", "emotions", "seed", "augmentations", "shuffled")
     default = Experiment(**{name: getattr(asked, name) for name in named})
     assert run.record.request == default.describe()
     assert run.record.made["corpus"] == asked.corpus
@@ -85,6 +85,14 @@ def test_emoformer_trained_again_scores_near_the_stored_run(ravdess):
     stored, again = (evaluate(experiment, fresh=fresh) for fresh in (False, True))
     assert (stored.origin, again.origin) == ("stored with the book", "computed just now")
     assert again.summary()["accuracy"] == pytest.approx(stored.summary()["accuracy"], abs=0.08)
+
+
+def test_shuffled_labels_score_chance_on_unseen_speakers_but_not_with_copies_shared():
+    chance = {}
+    for run in (run for run in RUNS if run.experiment.shuffled):
+        low, high = scores.chance_interval(run.predictions())
+        chance[run.experiment.protocol] = low <= scores.uar(run.predictions()) <= high
+    assert chance == {"speaker": True, "emoformer-counts": False}
 
 
 def test_with_no_corpus_a_stored_run_is_served_and_says_so(empty_data):

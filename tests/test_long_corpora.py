@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from generated import as_wav, write_ears_tree, zipped
+from generated import as_wav, zipped
 
 from serlib import audio, corpora
 from serlib.corpora import CREMAD, CREMAD_LONG, EARS, RAVDESS_LONG, load_clips
+from serlib.corpora.demo import write_like_ears
 from serlib.environment import data_folder
 from serlib.errors import SerlibError, TooFewClips
 from serlib.evaluation import split
@@ -47,7 +48,7 @@ def test_freeform_is_the_default_and_is_never_replaced_by_sentences(p011, empty_
 
 
 def test_a_part_of_ears_is_allowed_but_a_damaged_recording_is_named(empty_data):
-    write_ears_tree(empty_data / "ears", 2)
+    write_like_ears(empty_data / "ears", 2)
     assert corpora.title(load_clips("ears")["corpus"][0]) == "EARS (2 speakers)"
     for file in empty_data.rglob("emo_pain_*"):
         file.unlink()
@@ -63,7 +64,7 @@ def test_cremads_silent_clip_is_left_out_and_its_labels_are_read(cremad_sample):
     assert set(cremad_sample["emotion"]) == set(CREMAD.emotions)
     assert CREMAD.read_name(Path("1040_ITH_SAD_X.wav")).clip == "1040_ith_sad_xx"
     published = pd.read_csv(data_folder() / "cremad-sample" / "VideoDemographics.csv")
-    ours = [CREMAD.read_name(Path(f"{n}_DFA_ANG_XX.wav")).sex for n in published["ActorID"]]
+    ours = [CREMAD.sex_of(str(n)) for n in published["ActorID"]]
     assert ours == published["Sex"].str.lower().tolist()
 
 

@@ -5,10 +5,10 @@ import nbformat
 import pandas as pd
 import papermill
 import pytest
-from generated import write_ears_tree
 
 from serlib import report
 from serlib.book import execute
+from serlib.corpora.demo import write_like_ears
 from serlib.environment import Build, book_folder
 from serlib.errors import SerlibError
 from serlib.evaluation import evaluate
@@ -58,7 +58,7 @@ def result_table(notebook, anchor):
 
 
 def test_ears_fills_every_table(empty_data, tmp_path):
-    write_ears_tree(empty_data / "ears", 6)
+    write_like_ears(empty_data / "ears", 6)
     for notebook in (EMOFORMER, ABLATIONS):
         execute(notebook, tmp_path / notebook.name, Build.SMOKE, corpus="ears", quick=True)
     for notebook, number, n_cells in ((EMOFORMER, 2, 72), (EMOFORMER, 3, 48), (ABLATIONS, 4, 72)):

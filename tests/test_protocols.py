@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from serlib import corpora, quoted
+from serlib import quoted
 from serlib.corpora import EARS, EMODB, RAVDESS
 from serlib.errors import TooFewClips
 from serlib.evaluation import evaluate, split
@@ -21,7 +22,7 @@ from serlib.protocols import PROTOCOLS, kim_lee_folds, speaker_folds
 
 @given(st.lists(st.integers(0, 30), min_size=2, max_size=200).filter(lambda s: len(set(s)) > 1))
 def test_speaker_folds_test_every_clip_once_and_never_share_a_speaker(speakers):
-    clips = pd.DataFrame({"speaker": map(str, speakers)})
+    clips = pd.DataFrame({"speaker": map(str, speakers), "digest": range(len(speakers))})
     folds = speaker_folds(clips, EMODB, 0)
     assert len(folds) == (len(set(speakers)) if len(set(speakers)) <= 12 else 5)
     assert sorted(np.concatenate([fold.predict["test"] for fold in folds])) == list(clips.index)
@@ -60,7 +61,7 @@ def divided(protocol, n_speakers, n_emotions, seed=0):
     clips = pd.DataFrame(
         product(range(n_speakers), range(n_emotions)), columns=["speaker", "emotion"]
     )
-    clips = clips.assign(clip=clips.index).astype(str)
+    clips = clips.assign(clip=clips.index, digest=clips.index).astype(str)
     options = {"augmentations": ["stretch", "pitch"], "early_stopping": True}
     return PROTOCOLS[protocol].divide(clips, EARS, seed, **options)
 
@@ -88,6 +89,34 @@ def test_elsewhere_copies_stay_in_training_with_their_original(n_speakers, n_emo
             if protocol == "speaker":  # three sets of speakers that share none and miss none
                 assert sum(side["speaker"].nunique() for side in (train, stop, test)) == n_speakers
                 assert pd.concat([train, stop, test])["speaker"].nunique() == n_speakers
+
+
+@given(st.integers(13, 30), st.integers(0, 2**32 - 1))
+def test_each_rung_lets_in_one_leak_and_keeps_the_test_clips_and_the_training_size(speakers, seed):
+    rungs = ("speaker", "random-folds", "random-folds-stopped", "random-folds-copies")
+    sizes = set()
+    for height, rung in enumerate(rungs):
+        table, folds = divided(rung, speakers, 6, seed)
+        sizes.add(tuple(len(fold.train) for fold in folds))
+        tested = np.concatenate([fold.predict["test"] for fold in folds])
+        assert sorted(tested) == list(np.flatnonzero(table["copy"] == "original"))
+        for fold in folds:
+            train, test = table.iloc[fold.train], table.iloc[fold.predict["test"]]
+            assert set(train["clip"]).isdisjoint(test["clip"])
+            leaks = [
+                test["speaker"].isin(train["speaker"]).any(),
+                np.isin(fold.stop, fold.predict["test"]).any(),
+                test["recording"].isin(train["recording"]).any(),
+            ]
+            assert leaks == [height > n for n in range(3)]
+    assert len(sizes) == 1
+
+
+def test_shuffling_keeps_the_counts_and_gives_a_recordings_copies_one_label():
+    true, shuffled = (split(Experiment("demo", "emoformer", shuffled=x))[0] for x in (False, True))
+    assert sorted(true["emotion"]) == sorted(shuffled["emotion"])
+    assert (true["emotion"] == shuffled["emotion"]).mean() < 0.35
+    assert shuffled.groupby("recording")["emotion"].nunique().max() == 1
 
 
 @pytest.mark.parametrize(
@@ -127,9 +156,9 @@ def test_no_prediction_depends_on_scored_labels_or_on_other_scored_clips(model, 
     assert not np.array_equal(after[1:], before[1:])
 
 
-def test_shuffled_labels_score_chance_and_true_labels_do_not(emodb, monkeypatch):
+def test_shuffled_labels_score_chance_and_true_labels_do_not(emodb):
     experiment = Experiment("emodb", SequenceAlone, epochs=4)  # unnamed, so not stored
     assert evaluate(experiment).summary()["uar"] > 0.4
-    shuffled = emodb.assign(emotion=np.random.default_rng(0).permutation(emodb["emotion"]))
-    monkeypatch.setattr(corpora, "load_clips", lambda *_: shuffled)
-    assert evaluate(experiment).summary()["uar"] == pytest.approx(1 / 7, abs=0.05)
+    assert evaluate(replace(experiment, shuffled=True)).summary()["uar"] == pytest.approx(
+        1 / 7, abs=0.05
+    )

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
-from serlib import quoted, scores
+from serlib import ladder, quoted, scores
 from serlib.errors import SerlibError
 
 
@@ -30,6 +30,24 @@ def test_precision_and_f1_are_means_over_emotions():
     table = pd.DataFrame({"emotion": list("aaabbc"), "predicted": list("aabbbb")})
     assert scores.precision(table) == pytest.approx((1 + 2 / 4 + 0) / 3)
     assert scores.f1(table) == pytest.approx((4 / 5 + 4 / 6 + 0) / 3)
+
+
+def test_the_interval_of_chance_is_the_binomials_and_copies_do_not_narrow_it(predictions):
+    guesses = np.random.default_rng(0).choice(list("ab"), 1000)
+    table = predictions.assign(emotion=list("ab") * 500, predicted=guesses).astype({"clip": str})
+    expected = np.divide(stats.binom.interval(0.95, 1000, 0.5), 1000)
+    assert scores.chance_interval(table) == pytest.approx(expected, abs=0.005)
+    copies = pd.concat([table, table.assign(clip=table["clip"] + "+slower")], ignore_index=True)
+    assert scores.chance_interval(copies) == scores.chance_interval(table)
+
+
+def test_a_ladders_steps_add_up_and_pair_the_speakers(predictions):
+    perfect = predictions.assign(predicted=predictions["emotion"])
+    rungs = {"perfect": perfect, "all": predictions, "half": predictions.iloc[::2]}
+    levels, costs = ladder.climb_down(rungs, ["mistakes", "other clips"])
+    assert costs["points"].sum() == pytest.approx(100 - 100 * scores.uar(rungs["half"]))
+    widths = pd.concat([levels, costs]).eval("high - low")
+    assert widths["other clips"] < widths["all"] / 2  # the speakers' own spread cancels
 
 
 def test_one_speaker_gives_no_interval(predictions):

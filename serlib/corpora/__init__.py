@@ -1,4 +1,4 @@
-"""The built-in corpora, each as the same clip table. Explained in the chapter "The corpora".
+"""Every corpus as the same clip table. Explained in the chapter "The corpora".
 
 A clip table is a DataFrame with one row a clip, in order of id, and the columns ``clip`` (the
 id), ``file``, ``speaker``, ``sex``, ``emotion``, ``corpus``, ``seconds`` and ``digest`` (of the
@@ -19,6 +19,7 @@ from serlib.corpora.corpus import Corpus
 from serlib.corpora.cremad import CREMAD
 from serlib.corpora.ears import EARS, EARS_SENTENCES, TASKS
 from serlib.corpora.emodb import EMODB
+from serlib.corpora.own import OwnCorpus, is_manifest, own_corpus
 from serlib.corpora.ravdess import RAVDESS
 from serlib.corpora.stand_ins import CREMAD_LONG, RAVDESS_LONG, StandIn
 from serlib.corpora.table import audio_digest, has_clips, read_table
@@ -36,7 +37,9 @@ REMARK = re.compile(r"-(altered|\d+-speakers?)$")
 
 
 def get_corpus(name: str) -> Corpus:
-    """The description of a built-in corpus."""
+    """The description of a built-in corpus, or of the one in a manifest."""
+    if is_manifest(name):
+        return own_corpus(name)
     require_known("corpus", name, CORPORA)
     return CORPORA[name]
 
@@ -49,7 +52,8 @@ def source_of(name: str) -> Corpus:
 
 def names(corpus: str, task: str | None = None) -> list[str]:
     """The corpora in a ``corpus`` parameter, with EARS in the given task."""
-    listed = [get_corpus(name).name for name in corpus.split(",")]
+    one_path = is_manifest(corpus) and Path(corpus).exists()  # which may have commas in it
+    listed = [get_corpus(name).name for name in ([corpus] if one_path else corpus.split(","))]
     if task is None:
         return listed
     require_known("task", task, TASKS)
@@ -66,7 +70,7 @@ def by_paper(names: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def is_present(name: str) -> bool:
     """Whether any of the corpus's audio is on this machine."""
-    return name == "demo" or has_clips(source_of(name))
+    return name == "demo" or is_manifest(name) or has_clips(source_of(name))
 
 
 def load_clips(name: str, emotions: Sequence[str] | None = None) -> pd.DataFrame:
@@ -122,6 +126,8 @@ def absent(name: str) -> SerlibError:
 
 
 def _read(corpus: Corpus) -> pd.DataFrame:
+    if isinstance(corpus, OwnCorpus):
+        return corpus.read()
     if isinstance(corpus, StandIn):
         clips = _read_generated(corpus, partial(corpus.write, _read(corpus.source)))
     else:

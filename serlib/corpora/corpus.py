@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from serlib.environment import data_folder
 
+UNKNOWN = "unknown"
+
 
 class Label(NamedTuple):
     """What a clip's file name says about it."""
 
     clip: str  # in lower case, so that a copy whose names changed case gets the same folds
     speaker: str
-    sex: str
     emotion: str
 
 
@@ -39,6 +40,8 @@ class Corpus:
     folder_name: str = ""
     test_speakers: tuple[tuple[str, ...], ...] = ()
     """Published folds for the ``speaker`` protocol, where there are any."""
+    women: frozenset[str] = frozenset()
+    """The speakers who are women. All others are men, unless none is listed."""
     emotion_sets: tuple[tuple[str, ...], ...] = ()
     """The rows of EmoFormer's Table III. Only EARS and its stand-ins have them."""
 
@@ -46,6 +49,11 @@ class Corpus:
     def main_emotions(self) -> tuple[str, ...]:
         """For EmoFormer's other tables: the set of seven where there is one, as in the paper."""
         return next((chosen for chosen in self.emotion_sets if len(chosen) == 7), self.emotions)
+
+    def sex_of(self, speaker: str) -> str:
+        if not self.women:
+            return UNKNOWN
+        return "female" if speaker in self.women else "male"
 
     @property
     def folder(self) -> Path:

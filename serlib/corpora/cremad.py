@@ -29,7 +29,7 @@ def read_name(file: PurePath) -> Label | None:
     if not match or clip == SILENT:
         return None
     actor, code = match.groups()
-    return Label(clip, actor, "female" if int(actor) - 1000 in WOMEN else "male", EMOTIONS[code])
+    return Label(clip, actor, EMOTIONS[code])
 
 
 CREMAD = Corpus(
@@ -39,6 +39,7 @@ CREMAD = Corpus(
     sample_rate=16_000,
     n_clips=7441,
     read_name=read_name,
+    women=frozenset(str(1000 + number) for number in WOMEN),
     audio_digest="3cb54209b1ea14b0",
     url=f"https://github.com/CheyneyComputerScience/CREMA-D/archive/{COMMIT}.zip",
     lfs_url=f"https://media.githubusercontent.com/media/CheyneyComputerScience/CREMA-D/{COMMIT}",

@@ -30,8 +30,7 @@ def read_name(task: str, file: PurePath) -> Label | None:
     speaker = file.parent.name.lower().removesuffix(".zip")
     if emotion not in ALL or speaker not in SPEAKERS:
         return None
-    # The zips do not hold the speakers' sex.
-    return Label(f"{speaker}_{emotion}_{task}", speaker, "unknown", str(emotion))
+    return Label(f"{speaker}_{emotion}_{task}", speaker, str(emotion))
 
 
 EARS = Corpus(

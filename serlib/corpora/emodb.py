@@ -18,14 +18,13 @@ EMOTIONS = {
     "n": "neutral",
     "t": "sadness",  # Trauer
 }
-WOMEN = ("08", "09", "13", "14", "16")
 
 
 def read_name(file: PurePath) -> Label | None:
     if not (match := re.fullmatch(r"(\d\d)[ab]\d\d([wleafnt])[a-z]", file.stem.lower())):
         return None
     speaker, letter = match.groups()
-    return Label(match[0], speaker, "female" if speaker in WOMEN else "male", EMOTIONS[letter])
+    return Label(match[0], speaker, EMOTIONS[letter])
 
 
 EMODB = Corpus(
@@ -35,6 +34,7 @@ EMODB = Corpus(
     sample_rate=16_000,
     n_clips=535,
     read_name=read_name,
+    women=frozenset(["08", "09", "13", "14", "16"]),
     audio_digest="d428567fb49eab93",
     url="https://zenodo.org/records/7447302/files/emodb.zip",
     archive_hash="md5:9d21362dbc5676ef3ab4745d83ced0db",

@@ -17,7 +17,7 @@ def read_name(file: PurePath) -> Label | None:
     if not (match := re.fullmatch(r"03-01-0([1-8])(?:-0[12]){3}-(\d\d)", file.stem)):
         return None
     code, actor = match.groups()
-    return Label(match[0], actor, "male" if int(actor) % 2 else "female", EMOTIONS[int(code) - 1])
+    return Label(match[0], actor, EMOTIONS[int(code) - 1])
 
 
 RAVDESS = Corpus(
@@ -27,6 +27,7 @@ RAVDESS = Corpus(
     sample_rate=48_000,
     n_clips=1440,
     read_name=read_name,
+    women=frozenset(f"{actor:02}" for actor in range(2, 25, 2)),
     audio_digest="43da9b8e65ceeeec",
     url="https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip",
     archive_hash="md5:bc696df654c87fed845eb13823edef8a",

@@ -2,7 +2,6 @@
 
 Each is joined from that speaker's short clips. So that the joining cannot give the label away,
 all of a speaker's recordings hold the same sentences, in a seeded random order.
-In ``1001-female-anger.flac``, the fields are speaker, sex and emotion.
 """
 
 from collections.abc import Callable
@@ -42,7 +41,7 @@ class StandIn(Corpus):
         version = digest([audio_digest(clips), source_digest("corpora/stand_ins.py", "audio.py")])
         folder = cache_folder() / self.name / version
         if again or len(list(folder.glob("*-*.flac"))) < self.n_clips:
-            for label, parts in self.parts(clips).groupby(["speaker", "sex", "emotion"]):
+            for label, parts in self.parts(clips).groupby(["speaker", "emotion"]):
                 samples = np.concatenate([audio.load(file)[0] for file in parts["file"]])
                 with atomic(folder / f"{'-'.join(label)}.flac") as temporary:
                     # 24 bits hold the mean of two 16-bit channels exactly.
@@ -67,10 +66,9 @@ def normal_intensity(clips: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_name(file: PurePath) -> Label | None:
-    if file.stem.count("-") != 2:
+    if file.stem.count("-") != 1:
         return None
-    speaker, sex, emotion = file.stem.split("-")
-    return Label(f"{speaker}-{emotion}", speaker, sex, emotion)
+    return Label(file.stem, *file.stem.split("-"))  # speaker and emotion
 
 
 CREMAD_LONG = StandIn(
@@ -82,6 +80,7 @@ CREMAD_LONG = StandIn(
     read_name=read_name,
     audio_digest="e8fb7f5c96e93d24",
     emotion_sets=(FIVE, CREMAD.emotions),
+    women=CREMAD.women,
     source=CREMAD,
     choose=six_sentences,
 )
@@ -95,6 +94,7 @@ RAVDESS_LONG = StandIn(
     audio_digest="59934f99e481db8e",
     test_speakers=RAVDESS.test_speakers,
     emotion_sets=(FIVE, (*FIVE, "disgust", "surprise"), RAVDESS.emotions),
+    women=RAVDESS.women,
     source=RAVDESS,
     choose=normal_intensity,
 )

@@ -35,7 +35,7 @@ def has_clips(corpus: Corpus) -> bool:
 
 def read_table(corpus: Corpus, folder: Path) -> pd.DataFrame:
     """The clip table of a folder, or one error that lists all that is wrong with it."""
-    return _read_table(corpus, folder, tuple(sorted(map(_stamp, _walk(folder))))).copy()
+    return _read_table(corpus, folder, tuple(sorted(map(stamp, _walk(folder))))).copy()
 
 
 def audio_digest(clips: pd.DataFrame) -> str:
@@ -45,13 +45,12 @@ def audio_digest(clips: pd.DataFrame) -> str:
 
 @lru_cache(maxsize=16)  # a chapter asks for the same table once for each of its runs
 def _read_table(corpus: Corpus, folder: Path, stamps: tuple[Stamp, ...]) -> pd.DataFrame:
-    found = [(stamp, *clip) for stamp in stamps for clip in _clips_in(corpus, Path(stamp[0]))]
+    found = [(each, *clip) for each in stamps for clip in _clips_in(corpus, Path(each[0]))]
     files = [str(file) for _, file, _ in found]
     table = pd.DataFrame([label for _, _, label in found])
     table.insert(1, "file", files)
-    key = [source_digest("audio.py", "corpora/table.py"), files, [stamp for stamp, _, _ in found]]
-    measured = cached_arrays(entry(cache_folder() / "clips", key), lambda: _inspect(files))
-    table = table.assign(corpus=corpus.name, **measured)
+    table.insert(3, "sex", table["speaker"].map(corpus.sex_of))
+    table = table.assign(corpus=corpus.name, **inspect_files(files, [each for each, *_ in found]))
     table = table.drop_duplicates(["clip", "digest"]).sort_values("clip", ignore_index=True)
     if problems := _problems(corpus, table):
         remedy = "those files" if corpus.speaker_zips else "that folder"
@@ -81,13 +80,30 @@ def _clips_in(corpus: Corpus, file: Path) -> list[tuple[Path, Label]]:
     return [(file, label) for file in files if (label := label_of(corpus, file))]
 
 
-def _stamp(file: str) -> Stamp:
+def stamp(file: str) -> Stamp:
+    """What changes when a file does."""
     try:
         status = os.stat(file)  # noqa: PTH116 (a Path for each of 7,000 files takes longer)
-    except OSError:  # a broken link, which is reported if it has the name of a clip
+    except (OSError, ValueError):  # it is reported later, if it should have been a clip
         return file, 0, 0, 0
     # A tool that edits a file can keep its size and modification time, but not its change time.
     return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def inspect_files(files: list[str], stamps: list[Stamp]) -> Arrays:
+    """Each file's ``sample_rate``, ``seconds``, ``peak`` (NaN if unreadable) and ``digest``."""
+    key = [source_digest("audio.py", "corpora/table.py"), files, stamps]
+    return cached_arrays(entry(cache_folder() / "clips", key), lambda: _inspect(files))
+
+
+def describe_faults(faults: dict[str, pd.Series], names: pd.Series) -> list[str]:
+    """For each fault that any clip has: how many have it, and the first few."""
+    problems = []
+    for fault, affected in faults.items():
+        if found := names[affected].tolist():
+            more = ", ..." if len(found) > 3 else ""
+            problems.append(f"{len(found)} {fault} ({', '.join(found[:3])}{more})")
+    return problems
 
 
 def _inspect(files: list[str]) -> Arrays:
@@ -113,9 +129,6 @@ def _problems(corpus: Corpus, table: pd.DataFrame) -> list[str]:
     problems = []
     if (found := table["clip"].nunique()) != corpus.n_clips and not corpus.speaker_zips:
         problems.append(f"{found} clips instead of {corpus.n_clips}")
-    for fault, affected in faults.items():
-        depth = 2 if corpus.speaker_zips else 1  # there, only the folder tells the speaker
-        if names := ["/".join(Path(file).parts[-depth:]) for file in table.loc[affected, "file"]]:
-            more = ", ..." if len(names) > 3 else ""
-            problems.append(f"{len(names)} {fault} ({', '.join(names[:3])}{more})")
-    return problems
+    depth = 2 if corpus.speaker_zips else 1  # there, only the folder tells the speaker
+    names = table["file"].map(lambda file: "/".join(Path(file).parts[-depth:]))
+    return problems + describe_faults(faults, names)

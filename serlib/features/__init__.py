@@ -4,6 +4,7 @@ Each paper has a front end, which turns a recording into the inputs that a model
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from serlib.errors import SerlibError, require_known
 from serlib.features import emoformer, kim_lee
@@ -19,6 +20,8 @@ def front_end_for(inputs: Sequence[str], corpus: str) -> FrontEnd | Segmenter:
     for name in inputs:
         require_known("network input", name, [*kim_lee.INPUTS, *emoformer.INPUTS])
     if kim_lee.INPUTS.keys() >= set(inputs):
+        if "statistics" in inputs:  # the plain baselines get all the features
+            return replace(FrontEnd.of(corpus), features=tuple(kim_lee.FEATURES))
         return FrontEnd.of(corpus)
     if emoformer.INPUTS.keys() >= set(inputs):
         return Segmenter.of(corpus)

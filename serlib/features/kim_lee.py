@@ -108,6 +108,25 @@ class Clip:
         """The front end's features, stacked to (width, frames)."""
         return np.vstack([FEATURES[name](spectrum) for name in self.front_end.features])
 
+    def statistics(self) -> np.ndarray:
+        """Each feature's mean, and then each feature's standard deviation, over the clip."""
+        frames = self.features(self.whole)
+        return np.concatenate([frames.mean(axis=1), frames.std(axis=1)])
+
+    def outline(self) -> np.ndarray:
+        """For the audit: the mel spectrogram at 32 moments, as a vector of length one.
+
+        The moments are spaced by loudness so far, not by the clock, so that they fall on the
+        same sounds in a copy that is trimmed or paced otherwise.
+        """
+        decibels = self.whole.mel_db[:96]  # up to 3.6 kHz, which even a telephone keeps
+        decibels = np.maximum(decibels - decibels.max(), -50)
+        loudness = np.sqrt(librosa.db_to_power(decibels).sum(axis=0))
+        so_far = (np.cumsum(loudness) - loudness / 2) / loudness.sum()
+        image = np.stack([np.interp((np.arange(32) + 0.5) / 32, so_far, band) for band in decibels])
+        image -= image.mean(axis=1, keepdims=True)
+        return image.ravel() / max(float(np.linalg.norm(image)), 1e-6)
+
     def steps(self, frames: np.ndarray) -> np.ndarray:
         """One frame every 32 ms, so that a sequence is no longer for a higher sample rate."""
         return frames[:, :: max(1, round(STEP_SECONDS * self.front_end.sample_rate / HOP))]
@@ -118,6 +137,8 @@ INPUTS: dict[str, Callable[[Clip], np.ndarray]] = {
     # In decibels below the clip's own peak, so that it shows shape and not recording level.
     "spectrogram": lambda clip: clip.fixed.mel_db - clip.fixed.mel_db.max(),
     "means": lambda clip: clip.features(clip.whole).mean(axis=1),
+    "statistics": Clip.statistics,
+    "outline": Clip.outline,
     "feature_steps": lambda clip: clip.steps(clip.features(clip.fixed)),
     "mfcc_steps": lambda clip: clip.steps(clip.fixed.mfcc),
     "mel_steps": lambda clip: clip.steps(clip.fixed.mel_db),

@@ -25,6 +25,9 @@ MODELS: dict[str, type[Network] | estimators.Estimator] = {
     "stacked-lstm": emoformer_baselines.StackedLSTM,
     "stacked-gru": emoformer_baselines.StackedGRU,
     "transformer-bilstm": emoformer_baselines.TransformerBiLSTM,
+    "logistic": estimators.LOGISTIC,
+    "svm": estimators.SVM,
+    "nearest-neighbour": estimators.NEAREST_NEIGHBOUR,
     "duration-logistic": estimators.DURATION_LOGISTIC,
     "duration-forest": estimators.DURATION_FOREST,
 }
