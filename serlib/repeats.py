@@ -1,4 +1,4 @@
-"""One experiment under several seeds, as a cell of EmoFormer's tables."""
+"""One experiment under several seeds, as one cell of a table."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from serlib.errors import TooFewClips
 from serlib.evaluation import evaluate
 from serlib.experiment import Experiment
 from serlib.run import Run
-from serlib.scores import Metric
+from serlib.scores import Metric, best_fold
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,15 @@ class Repeats:
     runs: tuple[Run, ...]
     obstacle: str = ""
 
-    def predictions(self) -> pd.DataFrame:
+    def predictions(self, side: str | None = None) -> pd.DataFrame:
         """Every seed's predictions in one table, with the column ``seed``."""
-        tables = (run.predictions().assign(seed=run.experiment.seed) for run in self.runs)
+        tables = (run.predictions(side).assign(seed=run.experiment.seed) for run in self.runs)
         return pd.concat(tables, ignore_index=True)
+
+    def best_on_hold_out(self) -> pd.DataFrame:
+        """Under ``kim-lee``: the hold-out predictions of each seed's best model. Optimistic."""
+        by_seed = self.predictions("hold-out").groupby("seed")
+        return pd.concat([best_fold(table) for _, table in by_seed], ignore_index=True)
 
     def by_seed(self, metric: Metric) -> np.ndarray:
         """The score of each run, pooled over its folds."""

@@ -5,7 +5,7 @@ import inspect
 import io
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
@@ -64,10 +64,12 @@ def show_table(
     *,
     anchor: str = "",
     text: bool = False,
+    links: Mapping[str, str] | None = None,
 ) -> None:
     """Show a table under its caption.
 
     ``anchor`` lets other pages link to it, and ``text`` lays it out for words, not numbers.
+    ``links`` gives the address for each cell that is a link, by the cell's text.
     """
     body = table.to_html(
         border=0,
@@ -76,6 +78,9 @@ def show_table(
         index_names=False,
         classes="text" if text else None,
     )
+    for label, address in (links or {}).items():
+        words = escape(label, quote=False)
+        body = body.replace(f">{words}<", f'><a href="{escape(address)}">{words}</a><')
     content = f'{caption_html(caption, sources)}<div class="scroll" tabindex="0">{body}</div>'
     _show(content, anchor)
 

@@ -25,6 +25,13 @@ def test_with_no_corpus_the_book_has_the_real_results_and_names_the_stand_in(
         assert ("the audio was not checked" in figure) == (item not in from_audio | from_modules)
         if item.startswith("emoformer") and item not in from_audio | from_modules:
             assert "cremad-long (stand-in for EARS)" in figure
+    (scoreboard,) = re.findall(r'id="scoreboard".*?</figure>', pages["index"], re.DOTALL)
+    links = re.findall(r'href="../notebooks/(\w+)\.html#([\w-]+)"', scoreboard)
+    assert (
+        len(links) == len(re.findall("[Rr]eproduced<|Inconclusive<|Needs EARS<", scoreboard)) == 7
+    )
+    assert scoreboard.count("Needs EARS") == 3
+    assert all(f'id="{anchor}"' in pages[page] for page, anchor in links)
     for name in ("index", *(name for name in pages if name.startswith("0"))):
         assert re.search("built without the audio of [^.]*RAVDESS", pages[name])
     assert 'class="output stderr' not in everything

@@ -8,12 +8,15 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 from serlib.cli import main
 from serlib.environment import results_folder
+from serlib.experiment import Experiment
+from serlib.store import folder_name
 
 
 def test_evaluate_prints_scores_that_follow_from_the_stored_predictions(capsys):
     assert main(["evaluate", "emodb", "--protocol", "kim-lee", "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)
-    (file,) = results_folder().glob("emodb_bilstm-cnn_kim-lee_*/predictions.parquet")
+    folder = folder_name(Experiment("emodb", "bilstm-cnn", "kim-lee").describe())
+    file = results_folder() / folder / "predictions.parquet"
     table = pd.read_parquet(file).query("side == 'validation'")
     probabilities = table.filter(like="p_")
     guesses = probabilities.columns.str[2:][probabilities.to_numpy().argmax(axis=1)]
