@@ -30,7 +30,11 @@ def test_the_notebook_runs_quick_without_a_warning(notebook, tmp_path, monkeypat
     assert outputs(notebook) == []
     declared = papermill.inspect_notebook(notebook)
     monkeypatch.chdir(tmp_path)
-    execute(notebook, Path("out.ipynb"), Build.SMOKE, **{"quick": "true"} if declared else {})
+    assert all(parameter["help"] for parameter in declared.values())
+    settings = {"quick": "true"} if declared else {}
+    if notebook.stem in ("index", "08_leakage"):  # one corpus of each kind runs every line
+        settings["corpus"] = "emodb,ravdess-long"
+    execute(notebook, Path("out.ipynb"), Build.SMOKE, **settings)
     shown = outputs("out.ipynb")
     assert [out.text for out in shown if out.output_type == "stream"] == []
     pages = [out.get("data", {}).get("text/html", "") for out in shown]
