@@ -37,12 +37,17 @@ def caption_html(caption: str, sources: Iterable[Source]) -> str:
     for (name, origin), experiments in groups.items():
         text = f"{_conditions(experiments, only_label)}; {origin}" if experiments else origin
         names_by_text.setdefault(text, []).append(name)
-    notes = [f"{' and '.join(names)}: {text}." for text, names in names_by_text.items()]
+    notes = [f"{listed(names)}: {text}." for text, names in names_by_text.items()]
     if not only_label:
         notes += [f"Under {protocol}: {label}." for protocol, label in labels.items()]
     warning = f" <strong>{SMOKE}</strong>" if smoke else ""
     small = escape(" ".join(notes))
     return f"<figcaption>{escape(caption)}{warning} <small>{small}</small></figcaption>"
+
+
+def listed(names: Sequence[str]) -> str:
+    """The names as in a sentence: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _conditions(experiments: Sequence[Experiment], labels: list[str]) -> str:

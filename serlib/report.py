@@ -16,7 +16,7 @@ from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 
 from serlib import corpora, scores
-from serlib.captions import SMOKE, Source, caption_html
+from serlib.captions import SMOKE, Source, caption_html, listed
 from serlib.environment import build
 from serlib.errors import SerlibError
 from serlib.run import Run
@@ -36,8 +36,8 @@ def announce(corpus_names: Iterable[str], *, quick: bool) -> None:
         say(f"> **{SMOKE}**")
     sources = dict.fromkeys(corpora.source_of(name).name for name in corpus_names)
     if build() and (absent := [name for name in sources if not corpora.is_present(name)]):
-        titles = " and ".join(map(corpora.title, absent))
-        commands = " and ".join(f"`serlib fetch {name}`" for name in absent)
+        titles = listed([corpora.title(name) for name in absent])
+        commands = listed([f"`serlib fetch {name}`" for name in absent])
         say(
             f"> **This page was built without the audio of {titles}.** "
             "Stored results are still the real ones. Whatever needs audio uses `demo`, a "
