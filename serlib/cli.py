@@ -39,11 +39,7 @@ def evaluate(options: argparse.Namespace) -> None:
         print(json.dumps(summary))
         return
     print(f"{summary['model']} on {run.corpus_title}: {summary['split']} ({summary['protocol']})")
-    print(
-        ", ".join(
-            f"{name}: {summary[name]}" for name in ("clips", "speakers", "folds")
-        ).capitalize()
-    )
+    print(f"Clips: {summary['clips']}, speakers: {summary['speakers']}, folds: {summary['folds']}")
     print(f"Emotions: {', '.join(summary['emotions'])}")
     for label, key in (("UAR", "uar"), ("Accuracy", "accuracy")):
         ends = summary[f"{key}_interval"]

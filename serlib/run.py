@@ -23,7 +23,7 @@ class Run:
     @property
     def corpus(self) -> Corpus:
         """The corpus that was really used, which in a smoke run may be ``demo``."""
-        return corpora.get_corpus(corpora.REMARK.sub("", self.record.made["corpus"]))
+        return corpora.without_remark(self.record.made["corpus"])
 
     @property
     def corpus_title(self) -> str:

@@ -104,7 +104,12 @@ def demo_clips(sample_rate: int) -> pd.DataFrame:
 
 def corpus_of(clips: pd.DataFrame) -> Corpus:
     """The corpus that a clip table came from."""
-    return get_corpus(REMARK.sub("", clips["corpus"].iloc[0]))
+    return without_remark(clips["corpus"].iloc[0])
+
+
+def without_remark(name: str) -> Corpus:
+    """The corpus behind a name that may end in a remark, as ``emodb-altered`` does."""
+    return get_corpus(REMARK.sub("", name))
 
 
 def title(name: str) -> str:
