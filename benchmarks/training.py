@@ -44,7 +44,7 @@ def plain_folds(experiment: Experiment) -> pd.DataFrame:
     predictions = []
     for number, fold in enumerate(tqdm(folds, "Plain PyTorch", unit="fold"), start=1):
         torch.manual_seed(number)
-        scaler = Scaler({name: x[fold.train] for name, x in inputs.items()})
+        scaler = Scaler.of({name: x[fold.train] for name, x in inputs.items()})
         data = TensorDataset(*map(torch.from_numpy, scaler(inputs)), labels)
         loader = DataLoader(TensorDataset(*data[fold.train]), recipe.batch_size, shuffle=True)
         network = BiLSTMCNN({name: x.shape[1:] for name, x in inputs.items()}, len(classes))

@@ -2,12 +2,17 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import av
 import librosa
 import numpy as np
+import soxr
+from av.container import InputContainer
 
 from serlib.errors import SerlibError
 
@@ -29,28 +34,27 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
         The mean of the channels, with full scale at 1.
     sample_rate : int
     """
-    try:
-        with (
-            _open(Path(file)) as handle,
-            av.open(handle, "r", metadata_errors="ignore") as media,
-        ):
-            stream = media.streams.audio[0]
-            to_float = av.AudioResampler(format="flt")
-            packets = list(media.demux(stream))
-            if any(packet.is_corrupt for packet in packets):
-                raise SerlibError(f"{file} is cut short or damaged.")
-            blocks = [
-                block.to_ndarray().reshape(block.samples, -1)
-                for packet in packets
-                for frame in packet.decode()
-                for block in to_float.resample(frame)
-            ]
-            samples, native_rate = np.concatenate(blocks).mean(axis=1), stream.rate
-    except (av.FFmpegError, OSError, LookupError, ValueError, zipfile.BadZipFile) as error:
-        raise SerlibError(f"{file} cannot be read as audio.") from error
-    if sample_rate is None or sample_rate == native_rate:
-        return samples, native_rate
-    return librosa.resample(samples, orig_sr=native_rate, target_sr=sample_rate), sample_rate
+    blocks, rates = zip(*_decode(file), strict=True)
+    samples = np.concatenate(blocks)
+    if sample_rate is None or sample_rate == rates[0]:
+        return samples, rates[0]
+    return librosa.resample(samples, orig_sr=rates[0], target_sr=sample_rate), sample_rate
+
+
+def stream(file: str | Path, *, sample_rate: int) -> Iterator[np.ndarray]:
+    """The same samples a few seconds at a time, for a recording that is too long to hold."""
+    resampler = None
+    for block, rate in _decode(file):
+        resampler = resampler or soxr.ResampleStream(rate, sample_rate, num_channels=1)
+        yield resampler.resample_chunk(block)
+    assert resampler
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def stated_seconds(file: str | Path) -> float:
+    """The length that a file's header states, or 0. This decodes nothing."""
+    with _media(file) as media:
+        return (media.duration or 0) / av.time_base
 
 
 def save(
@@ -64,14 +68,56 @@ def save(
         media.mux([*stream.encode(frame), *stream.encode(None)])  # type: ignore[union-attr, arg-type]
 
 
-def trim(samples: np.ndarray, *, top_db: float) -> np.ndarray:
-    """Cut the start and end that are more than ``top_db`` decibels below the loudest frame."""
-    return librosa.effects.trim(samples, top_db=top_db)[0]
+def trim(
+    samples: np.ndarray, *, top_db: float, frame_length: int = 2048, hop_length: int = 512
+) -> np.ndarray:
+    """Cut the start and end that are more than ``top_db`` decibels below the loudest frame.
+
+    This is ``librosa.effects.trim``, whose import would double the wait for a first prediction.
+    """
+    so_far = np.cumsum(np.pad(np.square(samples, dtype=np.float64), frame_length // 2))
+    so_far = np.concatenate([[0], so_far])
+    energy = so_far[frame_length::hop_length] - so_far[:-frame_length:hop_length]
+    loud = np.flatnonzero(energy >= energy.max() * 10 ** (-top_db / 10))
+    return samples[loud[0] * hop_length : (loud[-1] + 1) * hop_length]
 
 
 def rms(samples: np.ndarray) -> float:
     """The level of a signal: its root mean square."""
     return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
+
+
+def _decode(file: str | Path) -> Iterator[tuple[np.ndarray, int]]:
+    """One or more blocks of mono samples, each with the file's sample rate."""
+    to_float, is_empty = av.AudioResampler(format="flt", frame_size=2**16), True
+    with _media(file) as media:
+        for frame in chain(_frames(media, file), [None]):  # None asks for the last, short block
+            for block in to_float.resample(frame):
+                samples, is_empty = block.to_ndarray().reshape(block.samples, -1), False
+                if not np.isfinite(samples).all():
+                    raise SerlibError(f"{file} is damaged: some samples are not numbers.")
+                channels = np.ascontiguousarray(samples.T)  # whose mean takes a tenth of the time
+                yield channels.mean(axis=0), block.sample_rate
+    if is_empty:
+        raise SerlibError(f"{file} holds no samples.")
+
+
+def _frames(media: InputContainer, file: str | Path) -> Iterator[av.AudioFrame]:
+    for packet in media.demux(media.streams.audio[0]):
+        if packet.is_corrupt:
+            raise SerlibError(f"{file} is cut short or damaged.")
+        yield from packet.decode()
+
+
+@contextmanager
+def _media(file: str | Path) -> Iterator[InputContainer]:
+    try:
+        with _open(Path(file)) as handle, av.open(handle, "r", metadata_errors="ignore") as media:
+            yield media
+    except (FileNotFoundError, PermissionError) as error:
+        raise SerlibError(f"{file} cannot be opened: {error.strerror}.") from error
+    except (av.FFmpegError, OSError, LookupError, ValueError, zipfile.BadZipFile) as error:
+        raise SerlibError(f"{file} cannot be read as audio.") from error
 
 
 def _open(file: Path) -> BinaryIO:

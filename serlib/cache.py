@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import uuid
 import zipfile
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
+Stamp = tuple[str, int, int, int]  # a file's path, size, and times of modification and change
 
 
 def digest(value: object) -> str:
@@ -22,6 +24,16 @@ def digest(value: object) -> str:
 def source_digest(*module_files: str) -> str:
     """A digest of serlib modules, so that editing one leaves behind what it had cached."""
     return digest(b"".join((Path(__file__).parent / name).read_bytes() for name in module_files))
+
+
+def stamp(file: str) -> Stamp:
+    """What changes when a file does."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (a Path for each of 7,000 files takes longer)
+    except (OSError, ValueError):  # it is reported later, if it should have been a clip
+        return file, 0, 0, 0
+    # A tool that edits a file can keep its size and modification time, but not its change time.
+    return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 @contextmanager

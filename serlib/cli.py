@@ -118,7 +118,7 @@ def make_parser() -> Parser:
         metavar="CORPUS",
         help="emodb, ravdess, cremad, ears, cremad-long, ravdess-long, demo, or a manifest",
     )
-    command.add_argument("--model", default="bilstm-cnn", help="default: bilstm-cnn")
+    command.add_argument("--model", default="fast", help="fast (default), best, svm, ...")
     command.add_argument(
         "--protocol",
         default="speaker",

@@ -4,7 +4,6 @@ import math
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import joblib
@@ -17,7 +16,7 @@ from serlib.cache import Arrays, digest
 from serlib.corpora.table import audio_digest
 from serlib.errors import SerlibError, TooFewClips
 from serlib.experiment import Experiment
-from serlib.features import Pooler, extract
+from serlib.features import extract
 from serlib.folds import fingerprint, fit_fold
 from serlib.hardware import Hardware
 from serlib.parameters import read_parameter
@@ -62,8 +61,8 @@ def evaluate(
     return Run(experiment, record, origin)
 
 
-def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
-    """The experiment's clips, each followed by its augmented copies, and their folds."""
+def clips_of(experiment: Experiment) -> pd.DataFrame:
+    """The experiment's clip table, before it is augmented or split."""
     clips = corpora.load_clips(experiment.corpus, experiment.classes)
     if experiment.quick:
         clips = quick_subset(clips, experiment.seed)
@@ -72,9 +71,15 @@ def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
     corpus = corpora.corpus_of(clips)
     if missing := sorted({*experiment.classes} & {*corpus.emotions} - {*clips["emotion"]}):
         raise TooFewClips(f"This copy of {corpus.title} has no clip of {', '.join(missing)}.")
+    return clips
+
+
+def split(experiment: Experiment) -> tuple[pd.DataFrame, list[Fold]]:
+    """The experiment's clips, each followed by its augmented copies, and their folds."""
+    clips = clips_of(experiment)
     clips, folds = PROTOCOLS[experiment.protocol].divide(
         clips,
-        corpus,
+        corpora.corpus_of(clips),
         experiment.seed,
         augmentations=experiment.applied_augmentations,
         early_stopping=experiment.recipe.patience is not None,
@@ -121,10 +126,7 @@ def cross_validate(
     findings = {}
     if experiment.protocol == "given":  # someone else made this split, so it is checked first
         findings["audit"] = audit(clips[clips["copy"] == ORIGINAL], jobs=jobs).summary()
-    front_end = experiment.front_end
-    if isinstance(front_end, Pooler):
-        front_end = replace(front_end, device=hardware.device, bfloat16=hardware.bfloat16)
-    inputs = extract(clips, front_end, experiment.inputs, jobs=jobs)
+    inputs = extract(clips, experiment.front_end, experiment.inputs, jobs=jobs, hardware=hardware)
 
     done = {
         number: record

@@ -62,7 +62,7 @@ class Experiment:
     """
 
     corpus: str
-    model: str | type[Network] | BaseEstimator = "bilstm-cnn"
+    model: str | type[Network] | BaseEstimator = "fast"
     protocol: str = "speaker"
     emotions: Sequence[str] | None = None
     seed: int = 0

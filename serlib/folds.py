@@ -12,9 +12,9 @@ from torch.overrides import TorchFunctionMode
 from serlib.augment import copies_of
 from serlib.cache import Arrays
 from serlib.corpora import demo_clips
+from serlib.encoders.miniatures import in_place_of
 from serlib.experiment import Experiment
 from serlib.features import CLIP_ROW, extract
-from serlib.features.miniatures import miniatures
 from serlib.hardware import Hardware
 from serlib.models.classifiers import (
     ABOUT_A_CLIP,
@@ -36,47 +36,64 @@ def fit_fold(
     on_epoch: Callable[[], None] = lambda: None,
 ) -> dict[str, pd.DataFrame]:
     """Train on the fold's training clips, and return its ``predictions`` and ``curves``."""
-    classes = experiment.classes
-    labels = np.searchsorted(classes, clips["emotion"].to_numpy(str))
-    seed = int(np.random.SeedSequence([experiment.seed, number]).generate_state(1)[0])
-    given = {name: inputs[name] for name in experiment.inputs}
-    model: NetworkClassifier | EstimatorClassifier | ProbeClassifier
-    if architecture := experiment.architecture:
-        recipe = experiment.recipe
-        model = NetworkClassifier(architecture, recipe, len(classes), seed, hardware, on_epoch)
-    elif experiment.probe:
-        model = ProbeClassifier(len(classes), PROTOCOLS[experiment.protocol].adapts, on_epoch)
-        given |= {
-            name: x.to_numpy(str)
-            for name, x in clips.reindex(columns=ABOUT_A_CLIP, fill_value="").items()
-        }
-    else:
-        model = EstimatorClassifier(experiment.estimator.classifier, len(classes), seed, on_epoch)
-
-    clip_row = inputs.get(CLIP_ROW, np.arange(len(clips)))  # of each segment
-
-    def take(rows: np.ndarray) -> Labelled:
-        segments = np.isin(clip_row, rows)
-        return {name: x[segments] for name, x in given.items()}, labels[clip_row[segments]]
-
-    def predict(rows: np.ndarray) -> np.ndarray:
-        """For each clip, the mean of its segments' probabilities."""
-        segments = pd.DataFrame(model.predict_proba(take(rows)[0]))
-        return segments.groupby(clip_row[np.isin(clip_row, rows)]).mean().loc[rows].to_numpy()
-
-    sides = []
-    with hardware.limit_threads():
-        # A test clip enters `fit` only if the protocol names it as one to stop on.
-        watched = fold.predict.get("validation") if fold.stop is None else fold.stop
-        model.fit(*take(fold.train), None if watched is None else take(watched))
-        for side, rows in fold.predict.items():
-            table = clips.iloc[rows][["clip", "speaker", "emotion"]].assign(fold=number, side=side)
-            table[[f"p_{emotion}" for emotion in classes]] = predict(rows).astype(np.float16)
-            sides.append(table)
+    model = fit_classifier(experiment, clips, inputs, fold, number, hardware, on_epoch)
+    clip_row, sides = inputs.get(CLIP_ROW, np.arange(len(clips))), []
+    for side, rows in fold.predict.items():
+        with hardware.limit_threads():
+            segments = pd.DataFrame(model.predict_proba(_take(experiment, clips, inputs, rows)[0]))
+        # For each clip, the mean of its segments' probabilities.
+        means = segments.groupby(clip_row[np.isin(clip_row, rows)]).mean().loc[rows]
+        table = clips.iloc[rows][["clip", "speaker", "emotion"]].assign(fold=number, side=side)
+        table[[f"p_{emotion}" for emotion in experiment.classes]] = means.to_numpy(np.float16)
+        sides.append(table)
     return {
         "predictions": pd.concat(sides, ignore_index=True),
         "curves": pd.DataFrame(model.curves).assign(fold=number),
     }
+
+
+def fit_classifier(
+    experiment: Experiment,
+    clips: pd.DataFrame,
+    inputs: Arrays,
+    fold: Fold,
+    number: int,
+    hardware: Hardware,
+    on_epoch: Callable[[], None],
+) -> NetworkClassifier | EstimatorClassifier | ProbeClassifier:
+    """The experiment's model, trained on the fold's training clips."""
+    n_classes = len(experiment.classes)
+    seed = int(np.random.SeedSequence([experiment.seed, number]).generate_state(1)[0])
+    model: NetworkClassifier | EstimatorClassifier | ProbeClassifier
+    if architecture := experiment.architecture:
+        recipe = experiment.recipe
+        model = NetworkClassifier(architecture, recipe, n_classes, seed, hardware, on_epoch)
+    elif experiment.probe:
+        model = ProbeClassifier(n_classes, PROTOCOLS[experiment.protocol].adapts, on_epoch)
+    else:
+        model = EstimatorClassifier(experiment.estimator.classifier, n_classes, seed, on_epoch)
+    # A test clip enters `fit` only if the protocol names it as one to stop on.
+    rows = fold.predict.get("validation") if fold.stop is None else fold.stop
+    watched = None if rows is None else _take(experiment, clips, inputs, rows)
+    with hardware.limit_threads():
+        model.fit(*_take(experiment, clips, inputs, fold.train), watched)
+    return model
+
+
+def _take(
+    experiment: Experiment, clips: pd.DataFrame, inputs: Arrays, rows: np.ndarray
+) -> Labelled:
+    """The inputs and the class numbers of every segment of the clips in these rows."""
+    clip_row = inputs.get(CLIP_ROW, np.arange(len(clips)))
+    segments = np.isin(clip_row, rows)
+    taken, about = (
+        {n: inputs[n][segments] for n in experiment.inputs},
+        clips.iloc[clip_row[segments]],
+    )
+    if experiment.probe:
+        columns = about.reindex(columns=ABOUT_A_CLIP, fill_value="")
+        taken |= {name: x.to_numpy(str) for name, x in columns.items()}
+    return taken, np.searchsorted(experiment.classes, about["emotion"].to_numpy(str))
 
 
 def fingerprint(experiment: Experiment) -> list[float]:
@@ -89,7 +106,7 @@ def fingerprint(experiment: Experiment) -> list[float]:
     with _PortableDropout():
         tables = fit_fold(small, clips, inputs, fold, 1, Hardware())
     numbers = [
-        *(statistic(x) for x in inputs.values() for statistic in (np.mean, np.std)),
+        *(statistic(x, dtype=float) for x in inputs.values() for statistic in (np.mean, np.std)),
         *tables["curves"].get("loss", []),
         *tables["predictions"].filter(regex="^p_").to_numpy().flat,
     ]
@@ -109,7 +126,7 @@ def _small_training(experiment: Experiment) -> tuple[Experiment, pd.DataFrame, F
 
 def _small_probe(experiment: Experiment) -> tuple[Experiment, pd.DataFrame, Fold]:
     """Miniatures stand in for the encoders, whose revisions the experiment already fixes."""
-    small = replace(experiment, encoders=miniatures())
+    small = replace(experiment, encoders=in_place_of(experiment.describe()["encoders"]))
     clips = _with_every_copy(demo_clips(small.front_end.sample_rate).head(54), experiment)
     rows = np.arange(len(clips))  # three speakers, each with three takes of six emotions
     clips = clips.assign(emotion=np.resize(small.classes, 6)[rows // 3 % 6])

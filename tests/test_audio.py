@@ -44,6 +44,23 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, extension, kept):
         audio.load(file)
 
 
+@pytest.mark.parametrize("frames", [{}, {"frame_length": 400, "hop_length": 80}])
+def test_trimming_equals_librosas(any_corpus, frames):
+    for file in any_corpus["file"].iloc[::25]:
+        samples = audio.load(file)[0]
+        expected, _ = librosa.effects.trim(samples, top_db=30, **frames)
+        np.testing.assert_array_equal(audio.trim(samples, top_db=30, **frames), expected)
+
+
+def test_a_stream_adds_up_to_the_whole_recording(tmp_path):
+    soundfile.write(tmp_path / "long.flac", np.tile(TONE, 5), 44_100)
+    blocks = list(audio.stream(tmp_path / "long.flac", sample_rate=16_000))
+    whole, _ = audio.load(tmp_path / "long.flac", sample_rate=16_000)
+    assert len(blocks) > 3
+    np.testing.assert_allclose(np.concatenate(blocks), whole, atol=1e-5)
+    assert audio.stated_seconds(tmp_path / "long.flac") == 5
+
+
 def test_trimming_removes_the_silence_around_a_sound():
     trimmed = audio.trim(np.pad(TONE, 30_000), top_db=30)
     assert len(TONE) <= len(trimmed) <= len(TONE) + 2 * 2048

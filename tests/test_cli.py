@@ -13,7 +13,9 @@ from serlib.store import folder_name
 
 
 def test_evaluate_prints_scores_that_follow_from_the_stored_predictions(capsys):
-    assert main(["evaluate", "emodb", "--protocol", "kim-lee", "--json"]) == 0
+    assert (
+        main(["evaluate", "emodb", "--model", "bilstm-cnn", "--protocol", "kim-lee", "--json"]) == 0
+    )
     printed = json.loads(capsys.readouterr().out)
     folder = folder_name(Experiment("emodb", "bilstm-cnn", "kim-lee").describe())
     file = results_folder() / folder / "predictions.parquet"
@@ -27,7 +29,7 @@ def test_evaluate_prints_scores_that_follow_from_the_stored_predictions(capsys):
 
 
 def test_a_score_with_shared_speakers_says_so(capsys):
-    main(["evaluate", "ravdess", "--protocol", "kim-lee"])
+    main(["evaluate", "ravdess", "--model", "bilstm-cnn", "--protocol", "kim-lee"])
     assert "RAVDESS: speakers shared" in capsys.readouterr().out
 
 

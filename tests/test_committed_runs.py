@@ -97,7 +97,7 @@ def test_shuffled_labels_score_chance_on_unseen_speakers_but_not_with_copies_sha
 
 
 def test_with_no_corpus_a_stored_run_is_served_and_says_so(empty_data):
-    assert "audio was not checked" in evaluate(Experiment("emodb", protocol="kim-lee")).origin
+    assert "audio was not checked" in evaluate(Experiment("emodb", "bilstm-cnn", "kim-lee")).origin
     lines = list(reproduce())
     assert len(lines) == len(RUNS) > 0
     assert all("skipped, the corpus is absent" in line for line in lines)

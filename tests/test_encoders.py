@@ -15,12 +15,13 @@ from safetensors.torch import load_file, save_file
 
 from serlib import audio
 from serlib.corpora import load_clips
+from serlib.encoders.miniatures import miniature
+from serlib.encoders.naming import KNOWN, Encoder
+from serlib.encoders.pooler import FAMILIES, LEVEL, RATE, pool
+from serlib.encoders.whisper import Whisper, log_mel
 from serlib.errors import SerlibError
 from serlib.experiment import Experiment
 from serlib.features import Pooler, extract
-from serlib.features.encoders import KNOWN, Encoder
-from serlib.features.miniatures import miniatures
-from serlib.features.pooler import LEVEL, RATE, Listener
 from serlib.hardware import has_bfloat16
 
 
@@ -49,14 +50,34 @@ def test_thirty_seconds_give_what_whisper_itself_computes(whisper_tiny, speech):
     theirs.encoder.layers[1].fc1.register_forward_hook(lambda *hook: neurons.append(hook[2]))
     outputs = theirs.encoder(torch.tensor(log_mel), output_hidden_states=True).hidden_states
 
-    encoder = Encoder.parse(f"{whisper_tiny}:2-3")
+    ours = Whisper(Encoder.parse(f"{whisper_tiny}:2-3"), "cpu", torch.float32)
     for pooling, expected in (
         ("outputs", statistics(outputs[2:4])),
         ("neurons", statistics([torch.nn.functional.gelu(neurons[0])])),
     ):
-        listener = Listener(encoder, pooling, "cpu", False)
-        np.testing.assert_allclose(listener.pool(samples)[: len(expected)], expected, atol=1e-3)
-    assert len(listener.network.layers) == 3
+        found = pool(ours, samples, pooling)
+        np.testing.assert_allclose(found[: len(expected)], expected, atol=1e-3)
+    assert {name.split(".")[1] for name in ours.weights if "fc1" in name} == {"0", "1", "2"}
+
+
+@pytest.mark.parametrize("bands", [80, 128])
+def test_the_log_mel_spectrogram_is_whispers(speech, bands):
+    theirs = transformers.WhisperFeatureExtractor(bands)(speech, sampling_rate=RATE, padding=False)
+    np.testing.assert_allclose(log_mel(speech, bands), theirs["input_features"][0], atol=1e-4)
+
+
+@pytest.mark.parametrize("form", ["shards", "pickle"])
+def test_a_whisper_in_shards_or_the_older_format_gives_the_same(form, speech, tmp_path):
+    config = transformers.WhisperConfig(d_model=12, encoder_ffn_dim=24, decoder_ffn_dim=24)
+    model = transformers.WhisperForConditionalGeneration(config)
+    model.save_pretrained(tmp_path / "usual")
+    if form == "shards":
+        model.save_pretrained(tmp_path / form, max_shard_size="100KB")
+    else:
+        config.save_pretrained(tmp_path / form)
+        torch.save(model.state_dict(), tmp_path / form / "pytorch_model.bin")
+    found, expected = (pooled(str(tmp_path / name), speech) for name in (form, "usual"))
+    np.testing.assert_array_equal(found, expected)
 
 
 @torch.no_grad()
@@ -87,9 +108,9 @@ def test_bfloat16_is_near_float32(whisper_tiny, speech):
     assert 0 < np.linalg.norm(rounded - exact) < 0.03 * np.linalg.norm(exact)
 
 
-@pytest.mark.parametrize("family", [0, 1])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_a_click_works_and_the_end_of_a_long_clip_counts(family):
-    encoder = miniatures()[family]
+    encoder = miniature(family)
     assert np.isfinite(pooled(encoder, np.ones(5, "float32"))).all()
     samples = np.random.default_rng(0).normal(0, LEVEL, 70 * RATE).astype("float32")
     before = pooled(encoder, samples)
@@ -119,14 +140,14 @@ def test_a_name_that_the_book_does_not_know_gets_its_revision_from_the_hub(
     revision, _ = KNOWN[whisper_tiny]
     monkeypatch.delitem(KNOWN, whisper_tiny)
     assert Encoder.parse(f"{whisper_tiny}@{revision}") == Encoder(
-        whisper_tiny, revision, range(1, 4)
+        whisper_tiny, revision, "whisper", range(1, 4)
     )
     assert len(Encoder.parse(whisper_tiny).revision) == len(revision)
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return Path(shutil.copytree(miniatures()[0], tmp_path / "encoder"))
+    return Path(shutil.copytree(miniature("whisper"), tmp_path / "encoder"))
 
 
 def test_changed_weights_are_another_encoder_and_missing_ones_an_error(folder):

@@ -56,7 +56,7 @@ def test_the_encoder_layer_equals_torchs():
 def test_the_scaler_equals_scikit_learns_even_for_a_constant_feature():
     training, test = np.random.default_rng(0).normal(5, 3, (2, 20, 4))
     training[:, 0] = 1
-    (scaled,) = Scaler({"means": training})({"means": test})
+    (scaled,) = Scaler.of({"means": training})({"means": test})
     np.testing.assert_allclose(scaled, StandardScaler().fit(training).transform(test))
 
 

@@ -9,11 +9,11 @@ import pytest
 from serlib import report
 from serlib.book import execute
 from serlib.corpora.demo import write_like_ears
+from serlib.encoders.miniatures import miniature
 from serlib.environment import Build, book_folder
 from serlib.errors import SerlibError
 from serlib.evaluation import evaluate
 from serlib.experiment import Experiment
-from serlib.features.miniatures import miniatures
 
 NOTEBOOKS = sorted(
     notebook for part in ("book", "notebooks") for notebook in book_folder().glob(f"{part}/*.ipynb")
@@ -36,7 +36,7 @@ def test_the_notebook_runs_quick_without_a_warning(notebook, tmp_path, monkeypat
     if notebook.stem in ("index", "08_leakage"):  # one corpus of each kind runs every line
         settings["corpus"] = "emodb,ravdess-long"
     if "encoders" in declared:  # real ones have tests of their own
-        settings["encoders"] = ",".join(miniatures())
+        settings["encoders"] = miniature("whisper")
     execute(notebook, Path("out.ipynb"), Build.SMOKE, **settings)
     shown = outputs("out.ipynb")
     assert [out.text for out in shown if out.output_type == "stream"] == []

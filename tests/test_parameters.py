@@ -55,7 +55,7 @@ def test_a_common_parameter_that_a_notebook_does_not_use_is_reported(capsys):
         ({"protocol": "speakers"}, "Did you mean 'speaker'"),
         ({"emotions": "anger,calm"}, "Unknown Emo-DB emotion 'calm'"),
         ({"emotions": "anger,Anger"}, "two or more"),
-        ({"features": "mfccs"}, "Did you mean 'mfcc'"),
+        ({"model": "cnn", "features": "mfccs"}, "Did you mean 'mfcc'"),
         ({"augmentations": "strech"}, "Did you mean 'stretch'"),
         ({"task": "sentences"}, "Only EARS has tasks"),
         ({"corpus": "ears", "task": "free-form"}, "Did you mean 'freeform'"),
@@ -80,7 +80,7 @@ def test_a_bad_experiment_is_refused_at_once(settings, message):
 
 
 def test_an_experiment_is_frozen_and_its_description_rebuilds_it():
-    experiment = Experiment("ravdess", protocol="kim-lee", features="rms,mfcc", top_db=25)
+    experiment = Experiment("ravdess", "bilstm-cnn", "kim-lee", features="rms,mfcc", top_db=25)
     assert Experiment(**experiment.describe()).describe() == experiment.describe()
     assert experiment.describe()["features"] == ["mfcc", "rms"]
     with pytest.raises(dataclasses.FrozenInstanceError):

@@ -4,18 +4,22 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from sklearn.linear_model import Ridge as TheirRidge
 from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from serlib import scores
+from serlib.encoders.miniatures import miniature
 from serlib.evaluation import evaluate, split
 from serlib.experiment import Experiment
 from serlib.features import extract
-from serlib.features.miniatures import miniatures
 from serlib.folds import fingerprint, fit_fold
 from serlib.hardware import Hardware
 from serlib.models import adaptation, probe
 from serlib.models.adaptation import AdaptedHead
-from serlib.models.probe import Head, balance, calibrate, inner_folds, ridge
+from serlib.models.probe import Head, calibrate, inner_folds
+from serlib.models.ridge import Ridge
 from serlib.records import Checks
 
 
@@ -32,13 +36,27 @@ def voices(n_speakers, seed, width=40):
 
 
 @pytest.mark.parametrize("width", [10, 300])
-def test_the_ridge_equals_scikit_learns_with_few_features_or_many(width):
-    rows, labels, _ = (x[:-27] for x in voices(3, 0, width))
-    weights, bias = ridge(rows, np.eye(4, dtype="float32")[labels], balance(labels), [0.1, 3])
-    for number, penalty in enumerate([0.1, 3]):
-        theirs = RidgeClassifier(penalty * width, class_weight="balanced").fit(rows, labels)
-        ours = 2 * (rows @ weights[number] + bias[number]) - 1  # its targets are -1 and 1
-        np.testing.assert_allclose(ours, theirs.decision_function(rows), atol=2e-3)
+def test_the_ridge_equals_scikit_learns_on_any_subset_with_few_features_or_many(width):
+    rows, labels, _ = voices(3, 0, width)
+    rows, targets = rows - 49, np.eye(4, dtype="float32")[labels]
+    share, kept = np.linspace(0.2, 3, len(rows)), np.arange(len(rows)) < 77
+    weights, bias = Ridge(rows, targets, share).fit(kept, [30, 900])
+    for number, penalty in enumerate([30, 900]):
+        theirs = TheirRidge(penalty).fit(rows[kept], targets[kept], share[kept])
+        ours = rows @ weights[number] + bias[number]
+        np.testing.assert_allclose(ours, theirs.predict(rows), atol=1e-3)
+
+
+def test_the_head_is_the_mean_of_a_balanced_ridge_classifier_for_each_layer():
+    rows, labels, clips = (x[:-27] for x in voices(4, 0, width=200))
+    head = Head(4, [30, 170]).fit(rows, labels, clips)
+    chosen, margins = min(head.curves, key=lambda row: row["loss"]), 0
+    for layer in (rows[:, :30], rows[:, 30:]):
+        ridge = RidgeClassifier(chosen["penalty"] * layer.shape[1], class_weight="balanced")
+        theirs = make_pipeline(StandardScaler(), ridge).fit(layer, labels)
+        margins += theirs.decision_function(layer)
+    expected = chosen["sharpness"] * (margins / 2 + 1) / 2  # its targets are -1 and 1
+    np.testing.assert_allclose(head.logits(rows), expected, atol=2e-3)
 
 
 def test_calibration_finds_the_factor_that_drew_the_labels():
@@ -49,7 +67,7 @@ def test_calibration_finds_the_factor_that_drew_the_labels():
 
 
 def test_on_new_speakers_confidence_matches_accuracy_though_training_is_known_by_heart():
-    head = Head(4).fit(*voices(30, 0, width=1500))
+    head = Head(4, [1500]).fit(*voices(30, 0, width=1500))
     rows, labels, _ = voices(100, 1, width=1500)
     found = head.probabilities(head.logits(rows))
     assert found.max(axis=1).mean() == pytest.approx(np.mean(found.argmax(1) == labels), abs=0.05)
@@ -57,7 +75,7 @@ def test_on_new_speakers_confidence_matches_accuracy_though_training_is_known_by
 
 def test_an_emotion_that_training_lacks_gets_no_probability():
     rows, labels, clips = voices(4, 0)
-    head = AdaptedHead(5).fit(rows.copy(), labels + 1, clips)
+    head = AdaptedHead(5, [40]).fit(rows, labels + 1, clips)
     for found in (head.predict_speaker(rows[:40]), head.predict_speaker(rows[:1])):
         assert not found[:, 0].any()
         np.testing.assert_allclose(found.sum(axis=1), 1)
@@ -66,12 +84,12 @@ def test_an_emotion_that_training_lacks_gets_no_probability():
 def test_inner_folds_keep_together_the_largest_unit_of_which_there_are_several():
     clips = pd.DataFrame({"origin": [*"aabb"], "speaker": [*"wxyz"], "digest": [*"1123"]})
     assert inner_folds(clips).tolist() == [0, 0, 1, 1]
-    assert inner_folds(clips.assign(origin="")).tolist() == [0, 1, 2, 3]
+    assert inner_folds(clips.assign(origin="")).tolist() == [0, 1, 2, 0]
     assert inner_folds(clips.assign(origin="", speaker="")).tolist() == [0, 0, 1, 2]
 
 
 def test_adaptation_gains_on_a_usual_mix_and_does_no_harm_on_one_emotion():
-    head = AdaptedHead(4).fit(*voices(40, 0))
+    head = AdaptedHead(4, [40]).fit(*voices(40, 0))
     rows, labels, clips = voices(60, 1)
 
     def accuracy(predict, by):
@@ -86,7 +104,7 @@ def test_adaptation_gains_on_a_usual_mix_and_does_no_harm_on_one_emotion():
 
 @pytest.mark.parametrize("protocol", ["speaker", "speaker-adapted"])
 def test_only_adaptation_uses_other_test_clips_and_then_only_the_speakers_own(protocol):
-    experiment = Experiment("demo", "fast", protocol, encoders=miniatures())
+    experiment = Experiment("demo", "fast", protocol, encoders=miniature("whisper"))
     clips, (first, second, *_) = split(experiment)
     tested = np.concatenate([first.predict["test"], second.predict["test"]])
     fold = type(first)(np.setdiff1d(first.train, tested), {"test": tested})

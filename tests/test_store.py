@@ -130,12 +130,15 @@ def test_workers_that_would_train_other_code_than_the_callers_are_stopped(monkey
     ids=["penalty", "dropout", "pooling", "loss", "schedule", "feature"],
 )
 def test_the_fingerprint_notices_a_small_edit(monkeypatch, owner, name, edited):
-    before = Checks(fingerprint(Experiment("emodb")))
+    before = Checks(fingerprint(Experiment("emodb", "bilstm-cnn")))
     monkeypatch.setattr(owner, name, edited)
     monkeypatch.setattr(
         features.kim_lee, "source_digest", lambda *_: "as after any edit of the file"
     )
-    assert Checks(fingerprint(Experiment("emodb"))).mismatch(before) == "the code has changed"
+    assert (
+        Checks(fingerprint(Experiment("emodb", "bilstm-cnn"))).mismatch(before)
+        == "the code has changed"
+    )
 
 
 @pytest.mark.parametrize("model", ["cnn", "bilstm-cnn"])

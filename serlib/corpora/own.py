@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from serlib.cache import Stamp, stamp
 from serlib.corpora.corpus import UNKNOWN, Corpus
 from serlib.corpora.manifest import SUFFIXES, read_manifest
-from serlib.corpora.table import Stamp, describe_faults, inspect_files, stamp
+from serlib.corpora.table import describe_faults, inspect_files
 from serlib.errors import SerlibError
 
 MAX_SECONDS = 600

@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 
 from serlib import audio
-from serlib.cache import Arrays, cached_arrays, digest, entry, source_digest
+from serlib.cache import Arrays, Stamp, cached_arrays, digest, entry, source_digest, stamp
 from serlib.corpora.corpus import Corpus, Label
 from serlib.environment import cache_folder
 from serlib.errors import SerlibError
-
-Stamp = tuple[str, int, int, int]  # a file's path, size, and times of modification and change
 
 
 def label_of(corpus: Corpus, file: PurePath) -> Label | None:
@@ -78,16 +76,6 @@ def _clips_in(corpus: Corpus, file: Path) -> list[tuple[Path, Label]]:
                 f"{file} is cut short or no zip. Move it away and run `serlib fetch {corpus.name}`."
             ) from error
     return [(file, label) for file in files if (label := label_of(corpus, file))]
-
-
-def stamp(file: str) -> Stamp:
-    """What changes when a file does."""
-    try:
-        status = os.stat(file)  # noqa: PTH116 (a Path for each of 7,000 files takes longer)
-    except (OSError, ValueError):  # it is reported later, if it should have been a clip
-        return file, 0, 0, 0
-    # A tool that edits a file can keep its size and modification time, but not its change time.
-    return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def inspect_files(files: list[str], stamps: list[Stamp]) -> Arrays:

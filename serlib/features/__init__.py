@@ -7,12 +7,12 @@ pretrained encoders share a third.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from serlib.encoders.pooler import Pooler
 from serlib.errors import SerlibError, require_known
 from serlib.features import emoformer, kim_lee
 from serlib.features.emoformer import Segmenter
 from serlib.features.extraction import CLIP_ROW, AnyFrontEnd, extract
 from serlib.features.kim_lee import FrontEnd
-from serlib.features.pooler import Pooler
 
 __all__ = ["CLIP_ROW", "AnyFrontEnd", "FrontEnd", "Pooler", "Segmenter", "extract", "front_end_for"]
 

@@ -1,7 +1,7 @@
 """Running a front end over a clip table, in parallel and only once for each recording."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -14,10 +14,10 @@ from tqdm import tqdm
 from serlib import audio
 from serlib.augment import COPIES, ORIGINAL, Recording
 from serlib.cache import Arrays, cached_arrays, digest, entry, source_digest
+from serlib.encoders.pooler import Pooler
 from serlib.environment import cache_folder
 from serlib.features.emoformer import Segmenter
 from serlib.features.kim_lee import FrontEnd
-from serlib.features.pooler import Pooler
 from serlib.hardware import Hardware
 
 AnyFrontEnd = FrontEnd | Segmenter | Pooler
@@ -44,15 +44,20 @@ def extract(
     inputs: Sequence[str],
     *,
     jobs: int | None = None,
+    hardware: Hardware | None = None,
 ) -> Arrays:
     """The named inputs for every clip of a clip table, computed once and then cached.
 
+    Encoders run on the device of ``hardware``, in its precision.
+
     Returns
     -------
-    dict of np.ndarray [shape=(clips, ...), dtype=float32]
+    dict of np.ndarray [shape=(clips, ...), dtype=float32, or float16 from encoders]
         One array for each name in ``inputs``, in the table's order. If a clip is long enough
         for several segments, each has a row, and ``clip_row`` gives its row in the table.
     """
+    if hardware and isinstance(front_end, Pooler):
+        front_end = replace(front_end, device=hardware.device, bfloat16=hardware.bfloat16)
     # The code is part of the key, so an edited feature is never served from the cache.
     code = [source_digest(*(f"{name}.py" for name in SOURCES)), version("librosa")]
     keys = {name: digest([code, name, front_end.identity(name)]) for name in inputs}
@@ -107,7 +112,8 @@ def _run(job: Job, front_end: AnyFrontEnd) -> dict[str, Arrays]:
         return front_end.read(COPIES[copy](recording()))
 
     def compute(copy: str, name: str) -> Arrays:
-        return {name: np.ascontiguousarray(reader(copy)(name), np.float32)}
+        dtype = np.float16 if isinstance(front_end, Pooler) else np.float32  # its rows are wide
+        return {name: np.ascontiguousarray(reader(copy)(name), dtype)}
 
     found: dict[str, Arrays] = {copy: {} for copy in job.entries}
     for copy, paths in job.entries.items():

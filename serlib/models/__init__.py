@@ -5,6 +5,8 @@ from serlib.training import Network
 
 MODELS: dict[str, type[Network] | estimators.Estimator | probe.Probe] = {
     "fast": probe.FAST,
+    "hardened": probe.HARDENED,
+    "best": probe.BEST,
     "bilstm-cnn": bilstm_cnn.BiLSTMCNN,
     "cnn": bilstm_cnn.CNNAlone,
     "bilstm-transformer": bilstm_cnn.SequenceAlone,

@@ -4,6 +4,8 @@ Standardising a speaker's features gains the most, but takes it for granted that
 a usual mix of emotions: if all are angry, it removes the anger. So the mix is estimated first.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -11,7 +13,7 @@ from scipy.special import softmax
 from serlib.models.probe import Head, standardise
 
 ENOUGH_CLIPS = 16  # to standardise by
-USUAL_MIX = 0.25  # the share of a speaker's clips that may differ from the training mix
+USUAL_MIX = 0.35  # the share of a speaker's clips that may differ from the training mix
 PRIOR_CLIPS = 0.5  # of each emotion, counted before a speaker is heard
 
 
@@ -42,8 +44,9 @@ class Offsets:
         return offset, mix / mix.sum()
 
     def variety(self, logits: np.ndarray) -> float:
-        """0 for clips that differ no more than those of one emotion do, and 1 for a usual mix."""
-        return float(np.interp(self._spread(logits), self.spreads, (0, 1)))
+        """0 for clips that differ little more than those of one emotion do, 1 for a usual mix."""
+        alike, usual = self.spreads
+        return float(np.interp(self._spread(logits), ((2 * alike + usual) / 3, usual), (0, 1)))
 
     def _spread(self, logits: np.ndarray) -> float:
         gaps = logits - logits.mean(axis=0)
@@ -53,8 +56,8 @@ class Offsets:
 class AdaptedHead:
     """A plain head, and one on features that are standardised for each speaker."""
 
-    def __init__(self, n_classes: int) -> None:
-        self.plain, self.standardised = Head(n_classes), Head(n_classes)
+    def __init__(self, n_classes: int, widths: Sequence[int]) -> None:
+        self.plain, self.standardised = Head(n_classes, widths), Head(n_classes, widths)
 
     def fit(self, rows: np.ndarray, labels: np.ndarray, clips: pd.DataFrame) -> "AdaptedHead":
         # A speaker's augmented copies sound like someone else, or somewhere else.
@@ -87,7 +90,7 @@ def by_speaker(rows: np.ndarray, speakers: np.ndarray) -> np.ndarray:
     """The rows, with each speaker's standardised among themselves."""
     result = np.empty_like(rows)
     for speaker in np.unique(speakers):
-        own = rows[speakers == speaker]
+        own = rows[speakers == speaker].astype(np.float32)
         standardise(own)
         result[speakers == speaker] = own
     return result

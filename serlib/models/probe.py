@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, optimize
+from scipy import optimize
 from scipy.special import log_softmax, softmax
 
 from serlib.errors import TooFewClips
+from serlib.models.ridge import Ridge
 
-PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0)  # in units of the number of features
-INNER_FOLDS = 4
+PENALTIES = (0.4, 2.0, 10.0)  # in units of a layer's number of features
+INNER_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -23,51 +24,67 @@ class Probe:
 
 
 FAST = Probe(("openai/whisper-base:2-4",))
+HARDENED = Probe(FAST.encoders, augmentations=("degrade",))
+BEST = Probe(("openai/whisper-small:3-8", "openai/whisper-medium:5-12"))
 
 
 @dataclass
 class Head:
-    """Ridge regression onto the classes, whose scores a softmax turns into probabilities.
+    """A ridge regression onto the classes for each layer, and a softmax on their mean.
 
-    The penalty and the softmax's sharpness are chosen on the training speakers, each scored by a
-    regression that never heard them.
+    The penalty and the softmax's sharpness are chosen on the training speakers, each scored by
+    regressions that never heard them. ``widths`` has the number of features of each layer.
     """
 
     n_classes: int
+    widths: Sequence[int]
     curves: list[dict[str, float]] = field(default_factory=list)
 
     def fit(self, rows: np.ndarray, labels: np.ndarray, clips: pd.DataFrame) -> "Head":
-        """``rows`` has the features of each of the ``clips``, and is standardised in place."""
-        folds, targets = inner_folds(clips), np.eye(self.n_classes, dtype=rows.dtype)[labels]
-        cells = labels + self.n_classes * pd.factorize(clips["origin"])[0]
-        centre, scale = standardise(rows)
-        unheard = np.zeros((len(PENALTIES), len(rows), self.n_classes))
-        for out in (folds == fold for fold in np.unique(folds)):
-            weights, bias = ridge(rows[~out], targets[~out], balance(cells[~out]), PENALTIES)
-            unheard[:, out] = rows[out] @ weights + bias[:, None]
+        """``rows`` has the layers of each of the ``clips`` side by side."""
+        folds, targets = inner_folds(clips), np.eye(self.n_classes, dtype=np.float32)[labels]
+        share = balance(labels + self.n_classes * pd.factorize(clips["origin"])[0])
+        layers = np.split(rows, np.cumsum(self.widths)[:-1], axis=1)
+        fits = (regress(layer, targets, share, folds) for layer in layers)
+        weights, biases, unheard = zip(*fits, strict=True)
 
         self.absent = ~targets.any(axis=0)
-        fits = [calibrate(x - 1e4 * self.absent, labels, balance(cells)) for x in unheard]
+        scores = np.mean(unheard, axis=0)
+        trials = [calibrate(x - 1e4 * self.absent, labels, share) for x in scores]
         self.curves = [
             {"penalty": penalty, "sharpness": sharpness, "loss": loss}
-            for penalty, (sharpness, loss) in zip(PENALTIES, fits, strict=True)
+            for penalty, (sharpness, loss) in zip(PENALTIES, trials, strict=True)
         ]
-        best = int(np.argmin([loss for _, loss in fits]))
-        sharpness, self.loss = fits[best]
-        self.unheard_logits = sharpness * unheard[best]
-
-        (weights,), (bias,) = ridge(rows, targets, balance(cells), [PENALTIES[best]])
-        # The scaler and the sharpness fold into the weights, so a fitted head is one linear layer.
-        self.weights = sharpness * weights / scale[:, None]
-        self.bias = sharpness * bias - centre @ self.weights
+        best = int(np.argmin([loss for _, loss in trials]))
+        sharpness, self.loss = trials[best]
+        self.unheard_logits = sharpness * scores[best]
+        # All of it folds into one linear layer.
+        self.weights = sharpness * np.hstack(weights)[best] / len(layers)
+        self.bias = sharpness * np.mean(biases, axis=0)[best]
         return self
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
-        return rows.astype(np.float64) @ self.weights + self.bias
+        return np.vstack([row @ self.weights for row in rows]) + self.bias  # no batch plays a part
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         """An emotion that no training clip has gets none."""
         return softmax(np.where(self.absent, -np.inf, logits), axis=1)
+
+
+def regress(
+    layer: np.ndarray, targets: np.ndarray, share: np.ndarray, folds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each penalty: weights, biases, and each clip's scores from a fit without its fold."""
+    rows = layer.astype(np.float32)
+    centre, scale = standardise(rows)
+    ridge, penalties = Ridge(rows, targets, share), [each * len(centre) for each in PENALTIES]
+    unheard = np.zeros((len(penalties), *targets.shape))
+    for out in (folds == fold for fold in np.unique(folds)):
+        weights, biases = ridge.fit(~out, penalties)
+        unheard[:, out] = rows[out] @ weights + biases[:, None]
+    weights, biases = ridge.fit(np.ones(len(rows), bool), penalties)
+    weights = weights.astype(np.float64) / scale[:, None]  # for rows that are not standardised
+    return weights, biases - centre @ weights, unheard
 
 
 def inner_folds(clips: pd.DataFrame) -> np.ndarray:
@@ -92,29 +109,6 @@ def balance(cells: np.ndarray) -> np.ndarray:
     """A weight for each clip, so that every emotion of every corpus counts alike."""
     weights = 1 / np.bincount(cells)[cells]
     return weights / weights.mean()
-
-
-def ridge(
-    rows: np.ndarray, targets: np.ndarray, share: np.ndarray, penalties: Sequence[float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each penalty, weights of shape (features, classes) and a bias for each class.
-
-    This is scikit-learn's ``Ridge`` with a weight for each clip, but all the penalties share one
-    matrix of inner products, which is nearly all of the work.
-    """
-    share = share.astype(rows.dtype)
-    row_mean, target_mean = share @ rows / len(rows), share @ targets / len(rows)
-    x, y = rows - row_mean, targets - target_mean
-    for matrix in (x, y):
-        matrix *= np.sqrt(share)[:, None]
-    wide = x.shape[1] > len(x)  # then solve for a number a clip, and not for one a feature
-    products, right = (x @ x.T, y) if wide else (x.T @ x, x.T @ y)
-    diagonal, solutions = products.diagonal().copy(), []
-    for penalty in penalties:
-        np.fill_diagonal(products, diagonal + penalty * x.shape[1])
-        solutions.append(linalg.cho_solve(linalg.cho_factor(products), right))
-    weights = x.T @ np.stack(solutions) if wide else np.stack(solutions)
-    return weights, target_mean - row_mean @ weights
 
 
 def calibrate(scores: np.ndarray, labels: np.ndarray, share: np.ndarray) -> tuple[float, float]:
