@@ -54,10 +54,23 @@ CONDITIONS: dict[str, Callable[..., np.ndarray]] = {
 }
 
 
+SHARES = {reverberation: 0.4, noise: 0.6, telephone: 0.2, coding: 0.2}  # of the degraded copies
+
+
 def degraded(samples: np.ndarray, sample_rate: int) -> np.ndarray:
-    """For training: one of the conditions, at any severity."""
+    """For training: another microphone, and then any of the conditions, from slight to severe."""
     random = _seeded_by(samples).spawn(1)[0]
-    return CONDITIONS[random.choice(list(CONDITIONS))](samples, sample_rate, random.uniform())
+    spectrum = np.fft.rfft(samples, 2 * len(samples))
+    octaves = np.log2(1 + np.linspace(0, sample_rate / 200, len(spectrum)))  # above 100 Hz
+    decibels = random.normal(0, 4, 7) + random.normal(0, 8) * np.linspace(-1, 1, 7)  # bumps, tilt
+    samples = np.fft.irfft(spectrum * 10 ** (np.interp(octaves, range(7), decibels) / 20))[
+        : len(samples)
+    ]
+    for condition, share in SHARES.items():
+        if random.uniform() < share:
+            level = samples / (2 * np.abs(samples).max() or 1)  # so that no codec clips it
+            samples = condition(level.astype(np.float32), sample_rate, random.uniform(-0.25, 1))
+    return samples
 
 
 def _seeded_by(samples: np.ndarray) -> np.random.Generator:

@@ -130,6 +130,7 @@ def _small_probe(experiment: Experiment) -> tuple[Experiment, pd.DataFrame, Fold
     clips = _with_every_copy(demo_clips(small.front_end.sample_rate).head(54), experiment)
     rows = np.arange(len(clips))  # three speakers, each with three takes of six emotions
     clips = clips.assign(emotion=np.resize(small.classes, 6)[rows // 3 % 6])
+    clips["recording"] = rows // len(copies_of(experiment.applied_augmentations))
     return small, clips, Fold(rows[:36], {"test": rows[36:], "few": rows[36:38]})
 
 

@@ -43,9 +43,11 @@ def test_coding_keeps_the_speech_in_time_but_not_its_samples(emodb, rate):
 
 def test_a_recording_always_gets_the_same_degraded_copy_and_others_get_other_kinds(monkeypatch):
     np.testing.assert_array_equal(conditions.degraded(HISS, RATE), conditions.degraded(HISS, RATE))
-    for name in conditions.CONDITIONS:
-        monkeypatch.setitem(conditions.CONDITIONS, name, lambda *_, name=name: name)
-    assert {conditions.degraded(HISS[n:], RATE) for n in range(40)} == set(conditions.CONDITIONS)
+    monkeypatch.setattr(conditions, "SHARES", {lambda x, *_: 0 * x: 0.4})
+    copies = [conditions.degraded(HISS[n:], RATE) for n in range(100)]
+    assert np.mean([not copy.any() for copy in copies]) == pytest.approx(0.4, abs=0.12)
+    spectra = 10 * np.log10([signal.welch(copy, RATE)[1] for copy in copies if copy.any()])
+    assert 10 < np.std(spectra[:, -5] - spectra[:, 2]) < 20  # the tilt of the microphone, in dB
 
 
 def test_test_conditions_are_sides_of_their_own_and_never_trained_on():

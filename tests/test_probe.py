@@ -32,7 +32,7 @@ def voices(n_speakers, seed, width=40):
     clips = pd.DataFrame(
         {"speaker": speakers, "origin": "", "copy": "", "digest": range(len(rows))}
     )
-    return rows.astype("float32"), labels, clips
+    return rows.astype("float32"), labels, clips.assign(recording=clips["digest"])
 
 
 @pytest.mark.parametrize("width", [10, 300])
@@ -57,6 +57,17 @@ def test_the_head_is_the_mean_of_a_balanced_ridge_classifier_for_each_layer():
         margins += theirs.decision_function(layer)
     expected = chosen["sharpness"] * (margins / 2 + 1) / 2  # its targets are -1 and 1
     np.testing.assert_allclose(head.logits(rows), expected, atol=2e-3)
+
+
+def test_a_head_learns_to_ignore_how_a_recordings_copies_differ():
+    rows, labels, clips = voices(10, 0)
+    moved = rows + np.eye(1, 40) * np.random.default_rng(0).normal(0, 1.5, (len(rows), 1))
+    both, twice = np.vstack([rows, moved]), pd.concat([clips, clips])
+    paired, unpaired = (
+        Head(4, [40]).fit(both, np.tile(labels, 2), table).weights
+        for table in (twice, twice.assign(recording=range(len(both))))
+    )
+    assert paired[0, 0] / paired[1, 1] < 0.7 * unpaired[0, 0] / unpaired[1, 1]
 
 
 def test_calibration_finds_the_factor_that_drew_the_labels():

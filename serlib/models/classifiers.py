@@ -17,7 +17,7 @@ from serlib.models.probe import Head
 from serlib.training import Network, Recipe, predict, train
 
 Labelled = tuple[Arrays, np.ndarray]
-ABOUT_A_CLIP = ("speaker", "origin", "digest", "copy")  # what a probe gets beside the layers
+ABOUT_A_CLIP = ("speaker", "origin", "digest", "recording", "copy")  # a probe gets these too
 
 
 @dataclass

@@ -13,6 +13,7 @@ from serlib.models.ridge import Ridge
 
 PENALTIES = (0.4, 2.0, 10.0)  # in units of a layer's number of features
 INNER_FOLDS = 3
+EXAGGERATION = 3  # of how a recording's copies differ
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Head:
         folds, targets = inner_folds(clips), np.eye(self.n_classes, dtype=np.float32)[labels]
         share = balance(labels + self.n_classes * pd.factorize(clips["origin"])[0])
         layers = np.split(rows, np.cumsum(self.widths)[:-1], axis=1)
-        fits = (regress(layer, targets, share, folds) for layer in layers)
+        fits = (regress(layer, targets, share, folds, clips["recording"]) for layer in layers)
         weights, biases, unheard = zip(*fits, strict=True)
 
         self.absent = ~targets.any(axis=0)
@@ -72,12 +73,17 @@ class Head:
 
 
 def regress(
-    layer: np.ndarray, targets: np.ndarray, share: np.ndarray, folds: np.ndarray
+    layer: np.ndarray,
+    targets: np.ndarray,
+    share: np.ndarray,
+    folds: np.ndarray,
+    recordings: pd.Series,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each penalty: weights, biases, and each clip's scores from a fit without its fold."""
     rows = layer.astype(np.float32)
     centre, scale = standardise(rows)
-    ridge, penalties = Ridge(rows, targets, share), [each * len(centre) for each in PENALTIES]
+    ridge = Ridge(exaggerate(rows, recordings), targets, share)
+    penalties = [each * len(centre) for each in PENALTIES]
     unheard = np.zeros((len(penalties), *targets.shape))
     for out in (folds == fold for fold in np.unique(folds)):
         weights, biases = ridge.fit(~out, penalties)
@@ -85,6 +91,14 @@ def regress(
     weights, biases = ridge.fit(np.ones(len(rows), bool), penalties)
     weights = weights.astype(np.float64) / scale[:, None]  # for rows that are not standardised
     return weights, biases - centre @ weights, unheard
+
+
+def exaggerate(rows: np.ndarray, recordings: pd.Series) -> np.ndarray:
+    """Move each recording's copies apart, so that a regression learns to ignore how they differ."""
+    if recordings.is_unique:
+        return rows
+    means = pd.DataFrame(rows).groupby(recordings.to_numpy()).transform("mean").to_numpy()
+    return means + EXAGGERATION * (rows - means)
 
 
 def inner_folds(clips: pd.DataFrame) -> np.ndarray:
