@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: book test lab reproduce
+.PHONY: book test lab reproduce model
 
 book: .venv/installed
 	$(BIN)/serlib book $(BOOK_OPTIONS)
@@ -20,6 +20,9 @@ lab: .venv/installed
 
 reproduce: .venv/installed
 	$(BIN)/serlib reproduce
+
+model: .venv/installed
+	$(BIN)/python -m serlib.recognition.shipping
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -14,6 +14,11 @@ parts:
       - file: notebooks/07_ablations
       - file: notebooks/08_leakage
       - file: notebooks/09_pretrained
+  - caption: Your audio
+    chapters:
+      - file: notebooks/10_your_corpus
+      - file: notebooks/11_your_recordings
+      - file: book/model/card
   - caption: Reference
     chapters:
       - file: book/guide

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
+import joblib
 import papermill
 
 from serlib.corpora import EMODB, RAVDESS
@@ -16,7 +17,9 @@ from serlib.environment import Build, book_folder, cache_folder, data_folder
 from serlib.errors import SerlibError
 
 SOURCES = ("_config.yml", "_toc.yml", "book", "notebooks")
+UNUSED = ("results", "*.safetensors", "*-report", ".*")
 MARKER = ".serlib-build"
+MOST_KERNELS = 3  # at about 1 GB each
 
 
 def build_book(out: Path, build: Build = Build.READ) -> Path:
@@ -31,9 +34,14 @@ def build_book(out: Path, build: Build = Build.READ) -> Path:
     for folder in (source, rendered):  # an incremental build would forget its warnings
         shutil.rmtree(folder, ignore_errors=True)
     _copy_sources(source)
-    for notebook in sorted(source.glob("*/*.ipynb")):
-        print(f"Executing {notebook.relative_to(source)}", file=sys.stderr)
-        execute(notebook, notebook, build)
+    notebooks = sorted(source.glob("*/*.ipynb"), key=lambda file: -file.stat().st_size)
+    # Reading stored runs keeps one core busy. Training shares out the cores by itself.
+    side_by_side = 1 if build == Build.STORE else min(joblib.cpu_count(), MOST_KERNELS)
+    with joblib.parallel_config("loky", inner_max_num_threads=1):
+        joblib.Parallel(side_by_side, batch_size=1)(
+            joblib.delayed(_execute_chapter)(notebook, build, _variables(build), side_by_side > 1)
+            for notebook in notebooks
+        )
     _render(source, rendered)
     shutil.rmtree(out / "html", ignore_errors=True)
     (rendered / "_build" / "html").rename(out / "html")
@@ -43,18 +51,31 @@ def build_book(out: Path, build: Build = Build.READ) -> Path:
 
 def execute(notebook: Path, output: Path, build: Build, **parameters: object) -> None:
     """Execute a notebook by papermill as part of a build, and stop if a cell fails."""
-    # The kernel inherits these. The folders are resolved, as it may start in another one.
-    variables = {
+    try:
+        with mock.patch.dict(os.environ, _variables(build)):
+            files = notebook.resolve(), output.resolve()
+            papermill.execute_notebook(*files, parameters, progress_bar=False, cwd=files[1].parent)
+    except papermill.PapermillExecutionError as error:
+        raise SerlibError(f"{output} stopped: {error.ename}: {error.evalue}") from error
+
+
+def _execute_chapter(notebook: Path, build: Build, variables: dict[str, str], shared: bool) -> None:
+    """A worker may be older than the caller's variables. A kernel that shares starts no workers."""
+    print(f"Executing {notebook.name}", file=sys.stderr)
+    with mock.patch.dict(os.environ, variables | ({"LOKY_MAX_CPU_COUNT": "1"} if shared else {})):
+        execute(notebook, notebook, build)
+
+
+def _variables(build: Build) -> dict[str, str]:
+    """What a kernel inherits. The folders are resolved, as it starts in another one."""
+    return {
         "SERLIB_BUILD": build.value,
         "SERLIB_DATA": str(data_folder()),
         "SERLIB_CACHE": str(cache_folder()),
         "TQDM_DISABLE": "1",
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "HF_HUB_VERBOSITY": "error",
     }
-    try:
-        with mock.patch.dict(os.environ, variables):
-            papermill.execute_notebook(notebook, output, parameters, progress_bar=False)
-    except papermill.PapermillExecutionError as error:
-        raise SerlibError(f"{output} stopped: {error.ename}: {error.evalue}") from error
 
 
 def _claim(out: Path) -> None:
@@ -85,7 +106,7 @@ def _copy_sources(source: Path) -> None:
     source.mkdir()
     for name in SOURCES:
         if (original := book_folder() / name).is_dir():
-            shutil.copytree(original, source / name, ignore=shutil.ignore_patterns("results", ".*"))
+            shutil.copytree(original, source / name, ignore=shutil.ignore_patterns(*UNUSED))
         else:
             shutil.copy(original, source)
 

@@ -3,12 +3,24 @@
 import argparse
 import json
 import sys
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
-from serlib.environment import Build
+from serlib.arguments import COLUMNS, make_parser
 from serlib.errors import SerlibError, require_known
+from serlib.files import with_columns
+from serlib.text import printable
+
+if TYPE_CHECKING:
+    from serlib.experiment import Experiment
+
+
+def show(line: str) -> None:
+    print(printable(line))
+
+
+def warn(line: str) -> None:
+    print("serlib:", *map(printable, line.splitlines()), file=sys.stderr)
 
 
 def book(options: argparse.Namespace) -> None:
@@ -28,13 +40,31 @@ def fetch(options: argparse.Namespace) -> None:
         print(download.fetch_list(each))
 
 
-def evaluate(options: argparse.Namespace) -> None:
-    from serlib import evaluation
+def corpus_in(options: argparse.Namespace) -> str:
+    """The corpus with its column names, after a warning of whatever is doubtful about it."""
+    from serlib import corpora
+    from serlib.corpora.own import remarks
+
+    columns = {name: getattr(options, f"{name}_column") for name in COLUMNS}
+    name = with_columns(options.corpus, **columns)
+    for remark in remarks(corpora.load_clips(name)) if corpora.is_own(name) else ():
+        warn(f"warning: {remark}.")
+    return name
+
+
+def experiment_in(options: argparse.Namespace, **more: Any) -> "Experiment":
     from serlib.experiment import Experiment
 
-    settings = ["corpus", "model", "protocol", "emotions", "seed", "augmentations"]
-    settings += ["encoders", "task"]
-    experiment = Experiment(**{name: getattr(options, name) for name in settings})
+    names = ("model", "emotions", "seed", "augmentations", "encoders", "task")
+    return Experiment(
+        corpus_in(options), **{name: getattr(options, name) for name in names}, **more
+    )
+
+
+def evaluate(options: argparse.Namespace) -> None:
+    from serlib import evaluation
+
+    experiment = experiment_in(options, protocol=options.protocol)
     run = evaluation.evaluate(
         experiment, fresh=options.fresh, device=options.device, jobs=options.jobs
     )
@@ -42,9 +72,9 @@ def evaluate(options: argparse.Namespace) -> None:
     if options.json:
         print(json.dumps(summary))
         return
-    print(f"{summary['model']} on {run.corpus_title}: {summary['split']} ({summary['protocol']})")
+    show(f"{summary['model']} on {run.corpus_title}: {summary['split']} ({summary['protocol']})")
     print(f"Clips: {summary['clips']}, speakers: {summary['speakers']}, folds: {summary['folds']}")
-    print(f"Emotions: {', '.join(summary['emotions'])}")
+    show(f"Emotions: {', '.join(summary['emotions'])}")
     for label, key in (("UAR", "uar"), ("Accuracy", "accuracy")):
         ends = summary[f"{key}_interval"]
         interval = f"95% interval {ends[0]:.1%} to {ends[1]:.1%}" if ends else "one speaker"
@@ -52,17 +82,46 @@ def evaluate(options: argparse.Namespace) -> None:
     print(f"Run: {run.origin}")
 
 
+def train(options: argparse.Namespace) -> None:
+    from serlib.recognition import fitting, saved
+
+    saved.check_destination(options.out.expanduser())
+    hardware = {"device": options.device, "jobs": options.jobs}
+    model = fitting.train(experiment_in(options), options.out, **hardware)
+    show(f"{model.model}, fitted on the {model.made['clips']} clips of {model.made['corpus']}")
+    show(f"Emotions: {', '.join(model.emotions)}")
+    show(f"Saved in {options.out}. For a score, run `serlib evaluate` with the same settings.")
+
+
+def predict(options: argparse.Namespace) -> int:
+    from serlib.recognition import prediction, printing, saved
+
+    model = saved.SavedModel.load((options.model or saved.SHIPPED).expanduser())
+    settings = {name: getattr(options, name) for name in ("encoders", "device", "jobs")}
+    faults = []
+
+    def note_fault(result: dict[str, Any]) -> dict[str, Any]:
+        if "error" in result:
+            faults.append(result)
+            warn(result["error"])
+        return result
+
+    results = map(note_fault, prediction.predict(options.recordings, model, **settings))
+    getattr(printing, f"print_{options.format}")(results, model.emotions)
+    return 1 if faults else 0
+
+
 def audit(options: argparse.Namespace) -> None:
     from serlib.audit import audit
     from serlib.corpora import load_clips
 
-    findings = audit(load_clips(options.manifest))
+    findings = audit(load_clips(corpus_in(options)))
     print(f"Across the sides: {findings.summary()}")
     if findings.shared_speakers:
-        print(f"Shared speakers: {', '.join(findings.shared_speakers)}")
+        show(f"Shared speakers: {', '.join(findings.shared_speakers)}")
     for kind, pairs in (("Exact", findings.exact), ("Likely", findings.near)):
         for clip, twin, similarity in pairs.itertuples(index=False):
-            print(f"{kind} duplicate ({similarity:.2f}): {clip} and {twin}")
+            show(f"{kind} duplicate ({similarity:.2f}): {clip} and {twin}")
 
 
 def reproduce(options: argparse.Namespace) -> None:
@@ -72,92 +131,21 @@ def reproduce(options: argparse.Namespace) -> None:
         print(line, flush=True)
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
-
-
-def make_parser() -> Parser:
-    parser = Parser(
-        prog="serlib",
-        description="Reproduce speech emotion recognition papers, and score on unseen speakers.",
-        epilog="SERLIB_DATA holds the corpora, SERLIB_CACHE holds features and your runs, "
-        "and SERLIB_OFFLINE=1 forbids downloading corpora.",
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    hardware = Parser(add_help=False)
-    hardware.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
-    hardware.add_argument("--jobs", metavar="N", help="folds at a time (default: one a core)")
-    task = Parser(add_help=False)
-    task.add_argument("--task", type=str.lower, help="for ears: freeform (default) or sentences")
-
-    command = commands.add_parser("book", help="execute the notebooks and build the book")
-    command.set_defaults(run=book, build=Build.READ)
-    command.add_argument(
-        "--out", type=Path, default="_build", metavar="DIR", help="default: _build"
-    )
-    modes = command.add_mutually_exclusive_group()
-    for build, meaning in (
-        (Build.STRICT, "fail if a stored result is out of date"),
-        (Build.STORE, "train what is missing or out of date, and write it to book/results"),
-    ):
-        modes.add_argument(
-            f"--{build}", dest="build", action="store_const", const=build, help=meaning
-        )
-
-    command = commands.add_parser("fetch", parents=[task], help="download and verify a corpus")
-    command.set_defaults(run=fetch)
-    command.add_argument("name", metavar="NAME", help="emodb, ravdess, cremad or ears")
-
-    command = commands.add_parser(
-        "evaluate", parents=[hardware, task], help="cross-validate a model"
-    )
-    command.set_defaults(run=evaluate)
-    command.add_argument(
-        "corpus",
-        metavar="CORPUS",
-        help="emodb, ravdess, cremad, ears, cremad-long, ravdess-long, demo, or a manifest",
-    )
-    command.add_argument("--model", default="fast", help="fast (default), best, svm, ...")
-    command.add_argument(
-        "--protocol",
-        default="speaker",
-        help="speaker (default), speaker-adapted, given, kim-lee, emoformer-counts, ...",
-    )
-    command.add_argument("--emotions", nargs="+", help="default: all, or the six of kim-lee")
-    command.add_argument(
-        "--augmentations",
-        nargs="+",
-        default="default",
-        help="stretch, pitch, degrade or none (default: the model's own)",
-    )
-    command.add_argument(
-        "--encoders",
-        nargs="+",
-        metavar="NAME",
-        help="for fast: a Whisper or wav2vec 2.0 on the hub or in a folder, as NAME or NAME:3-8",
-    )
-    command.add_argument("--seed", default=0, metavar="N", help="default: 0")
-    command.add_argument("--fresh", action="store_true", help="train even if a run is stored")
-    command.add_argument("--json", action="store_true", help="print one JSON object")
-
-    command = commands.add_parser("audit", help="find what the sides of a split have in common")
-    command.set_defaults(run=audit)
-    command.add_argument("manifest", metavar="MANIFEST", help="with a split or fold column")
-
-    command = commands.add_parser(
-        "reproduce", parents=[hardware], help="train every stored run again and compare"
-    )
-    command.set_defaults(run=reproduce)
-    return parser
+COMMANDS: dict[str, Callable[[argparse.Namespace], int | None]] = {
+    command.__name__: command
+    for command in (book, fetch, evaluate, train, predict, audit, reproduce)
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     try:
-        options.run(options)
+        return COMMANDS[options.command](options) or 0
+    except BrokenPipeError:  # as after `| head`
+        sys.stdout = None
+        return 141
     except (SerlibError, OSError) as error:
-        print(f"serlib: {error}", file=sys.stderr)
+        warn(str(error))
         return 1
     except KeyboardInterrupt:
         print(
@@ -165,4 +153,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
             file=sys.stderr,
         )
         return 130
-    return 0

@@ -30,14 +30,14 @@ class Experiment:
     Parameters
     ----------
     corpus
-        The name of a built-in corpus, or the path of a manifest.
+        The name of a built-in corpus, or the path of a manifest or a folder.
     model
         A name, a subclass of ``Network``, or a scikit-learn classifier with ``predict_proba``.
         A model without a name always trains, and its run is not stored.
     protocol
         ``speaker``, ``kim-lee``, ``emoformer-counts``, or another that the guide lists.
     emotions
-        By default all of the corpus's, or under ``kim-lee`` the paper's six.
+        By default all of the corpus's, or under ``kim-lee`` the paper's six if it has them.
     seed
         Draws the random splits, and the seed of each fold.
     features, n_mfcc, top_db
@@ -115,7 +115,8 @@ class Experiment:
     @property
     def classes(self) -> tuple[str, ...]:
         """The emotions to tell apart, in the order of the class numbers."""
-        default = PROTOCOLS[self.protocol].emotions or get_corpus(self.corpus).emotions
+        own, implied = get_corpus(self.corpus).emotions, PROTOCOLS[self.protocol].emotions
+        default = implied if implied and {*implied} <= {*own} else own
         return tuple(sorted(self.emotions or default))
 
     @property

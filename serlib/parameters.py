@@ -8,8 +8,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from serlib.corpora.own import is_manifest
 from serlib.errors import SerlibError, require_known
+from serlib.files import is_path, with_columns
 
 
 def _flag(value: object) -> bool:
@@ -49,8 +49,8 @@ def _names(value: object) -> tuple[str, ...]:
 
 
 def _corpora(value: object) -> str:
-    """Names are read like any others, but a manifest's path stays as it was typed."""
-    return str(value) if is_manifest(str(value)) else _joined_names(value)
+    """Names are read like any others, but a path stays as it was typed."""
+    return str(value) if is_path(str(value)) else _joined_names(value)
 
 
 def _joined_names(value: object) -> str:
@@ -84,6 +84,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "protocol": _joined_names,
     "emotions": _names,
     "features": _names,
+    "models": _names,
     "augmentations": _augmentations,
     "encoders": _encoders,
     "pooling": _joined_names,
@@ -106,6 +107,7 @@ READERS: dict[str, Callable[[object], Any]] = {
 }
 # Every notebook takes these, so that one set of parameters can be passed to them all.
 COMMON = ("corpus", "emotions", "protocol", "seed", "quick", "fresh", "device", "jobs")
+COLUMNS = ("file_column", "speaker_column", "emotion_column", "split_column")
 OPTIONAL = {"emotions", "features", "task", "jobs", "epochs", "learning_rate", "batch_size"}
 OPTIONAL |= {"patience", "max_seconds", "n_mfcc", "top_db", "encoders", "pooling"}
 
@@ -132,11 +134,14 @@ def check_parameters(namespace: dict[str, Any]) -> None:
         if injected.startswith("# Parameters\n"):
             declared = _assigned_names(declaring)
             for name in _assigned_names(injected):
-                require_known("parameter", name, dict.fromkeys([*declared, *COMMON]))
-                if name not in declared:
+                require_known("parameter", name, dict.fromkeys([*declared, *COMMON, *COLUMNS]))
+                if name not in declared and not (name in COLUMNS and "corpus" in declared):
                     print(f"{name} has no effect in this notebook.", file=sys.stderr)
     for name in READERS.keys() & namespace.keys():
         namespace[name] = read_parameter(name, namespace[name])
+    if "corpus" in namespace:
+        columns = {name.removesuffix("_column"): namespace.get(name) for name in COLUMNS}
+        namespace["corpus"] = with_columns(namespace["corpus"], **columns)
 
 
 def _assigned_names(cell: str) -> list[str]:

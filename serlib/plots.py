@@ -1,6 +1,7 @@
 """The look of the book's figures, and the plots that more than one chapter draws."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -24,6 +25,7 @@ COLOURS = {
 MARKERS = dict(zip(COLOURS, "^<>sXPovD", strict=True))
 INK = "#33475b"  # for whatever is not an emotion
 PAPER = "#882255"  # for the papers' numbers
+SERIES = ((INK, "o"), ("#cc6677", "s"), ("#44aa99", "^"))  # a colour and a marker for each model
 ARROW = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0}
 # For each protocol: a colour, a marker, and its words in a legend.
 PROTOCOL_STYLES = {
@@ -34,11 +36,30 @@ PROTOCOL_STYLES = {
 }
 
 
+def colours(emotions: Iterable[str]) -> dict[str, str]:
+    """Each emotion's colour. A reader's own labels get those that are left."""
+    return _own_or_spare(emotions, COLOURS)
+
+
+def markers(emotions: Iterable[str]) -> dict[str, str]:
+    """Each emotion's marker, in the same way."""
+    return _own_or_spare(emotions, MARKERS, shift=1)
+
+
+def _own_or_spare(emotions: Iterable[str], known: dict[str, str], shift: int = 0) -> dict[str, str]:
+    names = sorted(set(emotions))
+    spare = [x for name, x in known.items() if name not in names] or [*known.values()]
+    # Once they repeat, the markers do so a step later, so that a pair does not.
+    others = (spare[(n + shift * (n // len(spare))) % len(spare)] for n in count())
+    return {name: known.get(name) or next(others) for name in names}
+
+
 def panels(
     rows: int, columns: int, *, height: float, sharex: bool = False, sharey: bool = False
 ) -> tuple[Figure, np.ndarray]:
     """A figure as wide as the page, and its axes as a (rows, columns) array."""
     sns.set_theme("paper", "ticks", rc={"axes.spines.top": False, "axes.spines.right": False})
+    plt.rcParams["text.parse_math"] = False  # a label with dollar signs is no formula
     return plt.subplots(
         rows,
         columns,

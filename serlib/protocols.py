@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold, train_test_split
 from serlib.augment import EMOFORMER_AUGMENTATIONS, ORIGINAL, with_copies
 from serlib.conditions import CONDITIONS
 from serlib.corpora.corpus import UNKNOWN, Corpus
+from serlib.corpora.own import OwnCorpus, lone_emotions
 from serlib.errors import SerlibError, TooFewClips
 
 KIM_LEE_EMOTIONS = ("anger", "disgust", "fear", "happiness", "neutral", "sadness")
@@ -34,12 +35,21 @@ def speaker_folds(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
     """
     speakers = sorted(clips["speaker"].unique())
     if speakers == [UNKNOWN]:
-        raise TooFewClips("With no speaker column, a score on unseen speakers is impossible.")
+        raise TooFewClips(
+            "With no speaker column, a score on unseen speakers is impossible. List the speakers "
+            "in a manifest, or ask for the protocol random-folds, whose score is optimistic."
+        )
     if len(speakers) < 2:
         raise TooFewClips("With one speaker, there is no unseen speaker to test on.")
     if (mixed := clips.groupby("digest")["speaker"].transform("nunique") > 1).any():
         names = ", ".join(clips[mixed].sort_values("digest")["clip"][:4])
         raise SerlibError(f"One recording is listed under two speakers ({names}). Remove a row.")
+    alone = lone_emotions(corpus.rows) if isinstance(corpus, OwnCorpus) else []
+    if alone := sorted({*alone} & {*clips["emotion"]}):
+        raise TooFewClips(
+            f"Only one speaker has {', '.join(alone)}, which so cannot be both learnt and tested. "
+            "Add a speaker, or name the other emotions."
+        )
     n_folds = len(speakers) if len(speakers) <= 12 else 5
     groups = corpus.test_speakers or [tuple(speakers[i::n_folds]) for i in range(n_folds)]
     unseen = [clips["speaker"].isin(group).to_numpy() for group in groups]
@@ -148,7 +158,10 @@ class Rung(Protocol):
         early_stopping: bool,
     ) -> tuple[pd.DataFrame, list[Fold]]:
         random = np.random.default_rng(seed)
-        dealt = clips.groupby("emotion")["speaker"].transform(random.permutation)
+        names = clips["speaker"]
+        if names.nunique() == 1:  # none to deal, so five folds
+            names = (clips.groupby("emotion").cumcount() % 5).astype(str)
+        dealt = names.groupby(clips["emotion"]).transform(random.permutation)
         _, folds = PROTOCOLS["speaker"].divide(
             clips.assign(speaker=dealt, digest=clips["clip"]),  # twins may part, as at random
             corpus,

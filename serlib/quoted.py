@@ -72,3 +72,13 @@ EMOFORMER_TABLE_IV = {
 
 # Cao et al. 2014: how often listeners named the acted emotion from the audio alone, in percent.
 CREMAD_LISTENERS = 40.9
+
+# The UAR of large pretrained encoders, by our name for the corpus: the system, its score, and
+# whether its folds are ours. From EmoBox's leaderboard of June 2024, but for audEERING's own.
+RECORDS = {
+    "emodb": ("audEERING's emotion-tuned wav2vec 2.0", 93.38, True),
+    "ravdess": ("Whisper large v3", 75.32, True),
+    "cremad": ("Whisper large v3", 76.75, False),
+    "emodb-emobox": ("WavLM large", 92.58, True),
+    "cremad-emobox": ("Whisper large v3", 76.75, True),
+}

@@ -5,7 +5,7 @@ import inspect
 import io
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import nbformat
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from serlib import corpora, scores
 from serlib.captions import SMOKE, Source, caption_html, listed
@@ -23,6 +24,8 @@ from serlib.run import Run
 
 # librosa imports a progress bar that asks for notebook widgets. Ours are plain text.
 warnings.filterwarnings("ignore", "IProgress not found")
+warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+LAST_CYRILLIC = "\u04ff"
 
 
 def say(text: str) -> None:
@@ -57,6 +60,13 @@ def with_interval(predictions: pd.DataFrame, metric: scores.Metric) -> str:
     return f"{percent(metric(predictions))} ({interval})"
 
 
+def with_difference(first: pd.DataFrame, second: pd.DataFrame) -> str:
+    """One model's UAR minus another's on the same clips, and its 95% interval, in points."""
+    low, high = scores.paired_interval(first, second)
+    interval = "one speaker" if math.isnan(low) else f"{percent(low)} to {percent(high)}"
+    return f"{100 * (scores.uar(first) - scores.uar(second)):+.1f} ({interval})"
+
+
 def show_table(
     table: pd.DataFrame,
     caption: str,
@@ -89,16 +99,20 @@ def show_figure(
     figure: Figure, caption: str, sources: Iterable[Source] = (), *, alt: str, anchor: str = ""
 ) -> None:
     """Show a figure above its caption. ``alt`` describes it to those who cannot see it."""
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=160)
+    # Matplotlib's font lacks most scripts, and it cannot join letters. A browser can do both.
+    words = "".join(text.get_text() for text in figure.findobj(Text))
+    kind = "svg+xml" if any(char.isalpha() and char > LAST_CYRILLIC for char in words) else "png"
+    content = io.BytesIO()
+    with plt.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(content, format=kind[:3], dpi=160)
     plt.close(figure)
-    data = base64.b64encode(png.getvalue()).decode()
+    data = base64.b64encode(content.getvalue()).decode()
     width = round(100 * figure.get_figwidth())
-    image = f'<img src="data:image/png;base64,{data}" alt="{escape(alt)}" width="{width}">'
+    image = f'<img src="data:image/{kind};base64,{data}" alt="{escape(alt)}" width="{width}">'
     _show(image + caption_html(caption, sources), anchor)
 
 
-def show_source(*definitions: type) -> None:
+def show_source(*definitions: Callable[..., object]) -> None:
     """Show classes or functions as they stand in the package."""
     say("```python\n" + "\n\n".join(map(inspect.getsource, definitions)) + "```")
 

@@ -53,6 +53,11 @@ def by_fold(predictions: pd.DataFrame, metric: Metric) -> pd.Series:
     return predictions.groupby("fold").apply(metric)
 
 
+def left_out(predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The predictions of ``three-corpora``, by the name of each clip's corpus."""
+    return dict(list(predictions.groupby(predictions["clip"].str.partition("/")[0])))
+
+
 def best_fold(predictions: pd.DataFrame) -> pd.DataFrame:
     """The predictions of the fold with the highest accuracy; on a tie, the first such fold.
 

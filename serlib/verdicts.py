@@ -11,3 +11,10 @@ def verdict(theirs: float, low: float, high: float) -> str:
     if theirs >= low and high - low > WIDEST:
         return "Inconclusive"
     return "Reproduced"
+
+
+def standing(theirs: float, low: float, high: float, *, same_folds: bool) -> str:
+    """Where our interval stands to a published record. Only the same folds can show a win."""
+    if theirs > high:
+        return "below"
+    return "beats" if same_folds and theirs < low else "level with"

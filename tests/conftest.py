@@ -49,15 +49,41 @@ def ravdess():
     return require("ravdess")
 
 
-@pytest.fixture(scope="session")
-def whisper_tiny():
-    """The name of the smallest real encoder, once it is known to load."""
-    pooler = Pooler(("openai/whisper-tiny",))
+def require_encoder(name):
+    """The name of a real encoder, once it is known to load."""
+    pooler = Pooler((name,))
     try:
         pooler.read(np.ones(1, "float32"))(next(iter(pooler.inputs)))
     except SerlibError:
-        lack("openai/whisper-tiny", "to be had from the Hugging Face hub")
-    return "openai/whisper-tiny"
+        lack(name, "to be had from the Hugging Face hub")
+    return name
+
+
+@pytest.fixture(scope="session")
+def whisper_tiny():
+    return require_encoder("openai/whisper-tiny")
+
+
+@pytest.fixture(scope="session")
+def whisper_base():
+    return require_encoder("openai/whisper-base")
+
+
+@pytest.fixture
+def own(tmp_path):
+    """Four of demo's speakers in a folder of their own, and a function that writes a manifest."""
+    clips = corpora.load_clips("demo").query("speaker < 's4' and emotion < 'g'")
+    folder = tmp_path / "My Corpus, 2"
+    folder.mkdir()
+    table = clips[["speaker", "emotion"]].assign(
+        file=[shutil.copy(file, folder).rpartition("/")[2] for file in clips["file"]]
+    )
+
+    def write(edit=lambda table: table):
+        edit(table.copy()).to_csv(folder / "List.csv", index=False)
+        return str(folder / "List.csv")
+
+    return write
 
 
 @pytest.fixture

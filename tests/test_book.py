@@ -32,8 +32,8 @@ def test_with_no_corpus_the_book_has_the_real_results_and_names_the_stand_in(
     )
     assert scoreboard.count("Needs EARS") == 3
     assert all(f'id="{anchor}"' in pages[page] for page, anchor in links)
-    for name in ("index", *(name for name in pages if name.startswith("0"))):
-        absent = "CREMA-D" if name == "09_pretrained" else "RAVDESS"
+    for name in ("index", *(name for name in pages if name.startswith(("0", "10", "11")))):
+        absent = "Emo-DB" if name.startswith("1") else "RAVDESS"
         assert re.search(f"built without the audio of [^.]*{absent}", pages[name])
     assert 'class="output stderr' not in everything
     assert "OUT OF DATE" not in everything

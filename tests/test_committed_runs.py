@@ -16,6 +16,8 @@ from serlib.experiment import Experiment
 from serlib.features import extract
 from serlib.folds import fit_fold
 from serlib.hardware import Hardware
+from serlib.recognition import shipping
+from serlib.recognition.saved import SHIPPED, SavedModel
 from serlib.reproduce import reproduce, stored_runs
 from serlib.run import Run
 
@@ -25,8 +27,12 @@ RUNS = stored_runs()
 def clips_predicted(experiment):
     speakers = {"cremad-long": 91, "ravdess-long": 24}
     if experiment.corpus not in speakers:
-        sizes = {"emodb": 454, "ravdess": 1056, "cremad": 7441, "cremad-dev": 2452}
-        return sizes[experiment.corpus]
+        name = experiment.corpus.removesuffix("-emobox")
+        six = {"emodb": 454, "ravdess": 1056, "cremad-dev": 2452, "three-corpora": 8951}
+        whole = {"emodb": 535, "ravdess": 1440, "cremad": 7441}
+        sizes = whole | six if len(experiment.classes) == 6 else whole
+        tested = 1489 if experiment.corpus == "cremad-emobox" else sizes[name]
+        return tested * (5 if experiment.protocol == "speaker-conditions" else 1)
     recordings = speakers[experiment.corpus] * len(experiment.classes)
     copies = 1 + 2 * len(experiment.applied_augmentations)
     shares = {"emoformer-text": 0.3, "emoformer-counts": 0.3 * copies}
@@ -38,7 +44,7 @@ def test_the_run_is_current_and_of_full_size(run):
     asked = run.experiment
     assert present_checks(asked).mismatch(run.record.checks) is None
     named = ("corpus", "model", "protocol", "emotions", "seed", "augmentations", "shuffled")
-    default = Experiment(**{name: getattr(asked, name) for name in (*named, "encoders")})
+    default = Experiment(**{name: getattr(asked, name) for name in (*named, "encoders", "pooling")})
     assert run.record.request == default.describe()
     assert run.record.made["corpus"] == asked.corpus
     assert run.record.tables["predictions"]["clip"].nunique() == clips_predicted(asked)
@@ -78,6 +84,23 @@ def test_one_fold_trained_again_scores_near_the_stored_one(emodb, model):
         return scores.accuracy(pd.concat(sides))
 
     assert accuracy(again) == pytest.approx(accuracy(stored), abs=0.08)
+
+
+def test_fast_trained_again_gives_the_stored_predictions(emodb, whisper_base):
+    stored, again = (evaluate(Experiment("emodb"), fresh=fresh) for fresh in (False, True))
+    assert (stored.origin, again.origin) == ("stored with the book", "computed just now")
+    assert (again.predictions()["predicted"] == stored.predictions()["predicted"]).mean() > 0.98
+    assert again.summary()["uar"] > 0.92
+
+
+def test_the_shipped_model_is_small_and_its_card_has_the_siblings_scores():
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 5e6
+    made, recipe = SavedModel.load(SHIPPED).made, shipping.RECIPE.describe()
+    assert made["experiment"].items() <= recipe.items()
+    assert made["experiment"]["augmentations"] == ["degrade"]
+    assert (made["clips"], made["speakers"]) == (8951, 125)
+    assert shipping.card() == shipping.CARD.read_text()
+    assert shipping.card().count("| RAVDESS |") == 1
 
 
 def test_emoformer_trained_again_scores_near_the_stored_run(ravdess):

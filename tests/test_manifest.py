@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from serlib import corpora
 from serlib.cli import main
 from serlib.corpora import load_clips, manifest
 from serlib.corpora.manifest import read_manifest
@@ -18,23 +17,6 @@ from serlib.experiment import Experiment
 
 HEADER = ["file", "speaker", "emotion"]
 ROWS = [["a/1.wav", "03", "none"], ["a/é, 2.wav", "3", "na"], ["3.wav", "李", "très triste"]]
-
-
-@pytest.fixture
-def own(tmp_path):
-    """Four of demo's speakers in a folder of their own, and a function that writes a manifest."""
-    clips = corpora.load_clips("demo").query("speaker < 's4' and emotion < 'g'")
-    folder = tmp_path / "My Corpus, 2"
-    folder.mkdir()
-    table = clips[["speaker", "emotion"]].assign(
-        file=[shutil.copy(file, folder).rpartition("/")[2] for file in clips["file"]]
-    )
-
-    def write(edit=lambda table: table):
-        edit(table.copy()).to_csv(folder / "List.csv", index=False)
-        return str(folder / "List.csv")
-
-    return write
 
 
 @given(
@@ -57,6 +39,14 @@ def test_a_manifest_as_people_save_it_equals_a_clean_one(
     file = tmp_path_factory.mktemp("manifest") / "list.csv"
     file.write_bytes(text.getvalue().encode(encoding))
     assert read_manifest(file)[HEADER].to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("colère", "cp1252"), ("怒り", "utf-8"), ("àà", "utf-8-sig")]
+)
+def test_a_short_manifests_encoding_is_not_mistaken(tmp_path, label, encoding):
+    (tmp_path / "list.csv").write_text(f"file,emotion\n1.wav,{label}", encoding=encoding)
+    assert read_manifest(tmp_path / "list.csv")["emotion"].tolist() == [label]
 
 
 def test_a_workbook_equals_a_clean_manifest(tmp_path):

@@ -35,7 +35,9 @@ def test_the_notebook_runs_quick_without_a_warning(notebook, tmp_path, monkeypat
     settings = {"quick": "true"} if declared else {}
     if notebook.stem in ("index", "08_leakage"):  # one corpus of each kind runs every line
         settings["corpus"] = "emodb,ravdess-long"
-    if "encoders" in declared:  # real ones have tests of their own
+    if notebook.stem == "09_pretrained":
+        settings["corpus"] = "emodb"
+    if notebook.stem in ("09_pretrained", "10_your_corpus"):  # real ones have tests of their own
         settings["encoders"] = miniature("whisper")
     execute(notebook, Path("out.ipynb"), Build.SMOKE, **settings)
     shown = outputs("out.ipynb")

@@ -20,12 +20,13 @@ from serlib.corpora.cremad import CREMAD
 from serlib.corpora.derived import CREMAD_DEV, THREE_CORPORA, Derived
 from serlib.corpora.ears import EARS, EARS_SENTENCES, TASKS
 from serlib.corpora.emodb import EMODB
-from serlib.corpora.own import OwnCorpus, is_manifest, own_corpus
+from serlib.corpora.own import OwnCorpus, own_corpus
 from serlib.corpora.ravdess import RAVDESS
 from serlib.corpora.stand_ins import CREMAD_LONG, RAVDESS_LONG, StandIn
 from serlib.corpora.table import audio_digest, has_clips, read_table
 from serlib.environment import build
 from serlib.errors import SerlibError, TooFewClips, require_known
+from serlib.files import NAMED_COLUMN, is_path
 
 CORPORA = {
     corpus.name: corpus
@@ -38,9 +39,14 @@ CORPORA = {
 REMARK = re.compile(r"-(altered|\d+-speakers?)$")
 
 
+def is_own(name: str) -> bool:
+    """Whether this is a user's corpus. A built-in name goes before a folder of that name."""
+    return name not in CORPORA and is_path(name)
+
+
 def get_corpus(name: str) -> Corpus:
-    """The description of a built-in corpus, or of the one in a manifest."""
-    if is_manifest(name):
+    """The description of a built-in corpus, or of the one in a manifest or a folder."""
+    if is_own(name):
         return own_corpus(name)
     require_known("corpus", name, CORPORA)
     return CORPORA[name]
@@ -56,7 +62,7 @@ def sources_of(name: str) -> tuple[Corpus, ...]:
 
 def to_fetch(name: str) -> list[str]:
     """What has to be fetched before the corpus can be used, by the names that fetch it."""
-    if name == "demo" or is_manifest(name):
+    if name == "demo" or is_own(name):
         return []
     lacks_lists = not all(each.file.exists() for each in emobox.lists_of(name))
     return [s.name for s in sources_of(name) if not has_clips(s)] + [name] * lacks_lists
@@ -64,7 +70,8 @@ def to_fetch(name: str) -> list[str]:
 
 def names(corpus: str, task: str | None = None) -> list[str]:
     """The corpora in a ``corpus`` parameter, with EARS in the given task."""
-    one_path = is_manifest(corpus) and Path(corpus).exists()  # which may have commas in it
+    # A path may have commas in it.
+    one_path = is_own(corpus) and Path(NAMED_COLUMN.sub("", corpus)).expanduser().exists()
     listed = [get_corpus(name).name for name in ([corpus] if one_path else corpus.split(","))]
     if task is None:
         return listed
@@ -123,12 +130,12 @@ def corpus_of(clips: pd.DataFrame) -> Corpus:
 
 def without_remark(name: str) -> Corpus:
     """The corpus behind a name that may end in a remark, as ``emodb-altered`` does."""
-    return get_corpus(REMARK.sub("", name))
+    return get_corpus(name if Path(name).is_absolute() else REMARK.sub("", name))
 
 
 def title(name: str) -> str:
     """What captions call a corpus, given its name or the ``corpus`` column of its clips."""
-    original, *remark = REMARK.split(name)
+    original, *remark = [name] if Path(name).is_absolute() else REMARK.split(name)
     words = remark[0].replace("-", " ").replace("altered", "altered audio") if remark else ""
     return get_corpus(original).title + (f" ({words})" if words else "")
 

@@ -2,18 +2,17 @@
 
 import csv
 import io
-import re
 import unicodedata
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from serlib.errors import SerlibError
+from serlib.files import plain_name
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_CLIPS = 200_000
 COLUMNS = {
     "file": ("file", "filename", "path", "filepath"),
@@ -24,14 +23,24 @@ COLUMNS = {
 }
 
 
-def read_manifest(path: Path) -> pd.DataFrame:
-    """The manifest's known columns as clean text, indexed by the spreadsheet's row numbers."""
+def read_manifest(path: Path, named: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """The manifest's known columns as clean text, indexed by the spreadsheet's row numbers.
+
+    ``named`` has the manifest's own heading for any column, as ``plain_name`` writes it.
+    """
+    named = named or {}
+    fullest: list[str] = []
+    needed = dict.fromkeys(("file", "emotion", *named))
     for rows in _readings(path):
         for number, cells in enumerate(rows[:50], start=1):  # a title may stand above the header
-            positions = _positions(cells)
-            if "file" in positions and "emotion" in positions:
-                return _table(path, rows[number:], positions, header=number, width=len(cells))
-    raise SerlibError(f"{path} has no header row with the columns file and emotion. Add one.")
+            if needed.keys() <= _positions(cells, named).keys():
+                return _table(path, rows, named, header=number)
+            fullest = max(fullest, [cell for cell in cells if cell.strip()], key=len)
+    wanted = " and ".join(named.get(column, column) for column in needed)
+    raise SerlibError(
+        f"{path} has no header row with the columns {wanted}, but it has {fullest[:12]}. Add one, "
+        "or name your columns: --emotion-column NAME, or in a notebook -p emotion_column NAME."
+    )
 
 
 def _readings(path: Path) -> Iterator[list[list[str]]]:
@@ -43,7 +52,9 @@ def _readings(path: Path) -> Iterator[list[list[str]]]:
             )
             yield from (sheet.to_numpy().tolist() for sheet in sheets.values())
         else:
-            text = str(charset_normalizer.from_path(path).best() or "")
+            text = UnicodeDammit(
+                path.read_bytes(), user_encodings=["utf-8", "cp1252"]
+            ).unicode_markup
             for separator in ",;\t|":
                 lines = io.StringIO(text, newline="")
                 yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
@@ -51,28 +62,32 @@ def _readings(path: Path) -> Iterator[list[list[str]]]:
         raise SerlibError(f"{path} cannot be read as a table ({error}). Save it again.") from error
 
 
-def _positions(cells: list[str]) -> dict[str, list[int]]:
+def _positions(cells: list[str], named: Mapping[str, str]) -> dict[str, list[int]]:
     """Where each known column is. Its own name goes before its other names."""
-    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
-    found = {
-        column: [n for n, name in enumerate(names) if name == column != "split"]
-        or [n for n, name in enumerate(names) if name in aliases]
-        for column, aliases in COLUMNS.items()
-    }
+    names, found = [plain_name(cell) for cell in cells], {}
+    for column, aliases in COLUMNS.items():
+        accepted = {*aliases} - {*named.values()}
+        if column in named:
+            accepted = {named[column]}
+        elif column in accepted and column in names and column != "split":
+            accepted = {column}
+        found[column] = [n for n, name in enumerate(names) if name in accepted]
     return {column: positions for column, positions in found.items() if positions}
 
 
 def _table(
-    path: Path, rows: list[list[str]], positions: dict[str, list[int]], *, header: int, width: int
+    path: Path, rows: list[list[str]], named: Mapping[str, str], *, header: int
 ) -> pd.DataFrame:
+    positions, width = _positions(rows[header - 1], named), len(rows[header - 1])
     if twice := [column for column, found in positions.items() if len(found) > 1]:
         raise SerlibError(f"{path} has two columns that could be {twice[0]}. Rename one.")
     kept = {}
-    for number, cells in enumerate(rows, start=header + 1):
+    for number, cells in enumerate(rows[header:], start=header + 1):
         if any(cell.strip() for cell in cells[width:]):
             raise SerlibError(f"Row {number} of {path} has more cells than its header. Quote them.")
         cells = [cell.strip() for cell in cells] + [""] * width
-        if any(cells) and _positions(cells) != positions:  # lists pasted together repeat the header
+        # Lists that were pasted together repeat the header.
+        if any(cells) and _positions(cells, named) != positions:
             kept[number] = {column: cells[n] for column, (n,) in positions.items()}
         if len(kept) > MAX_CLIPS:
             raise SerlibError(f"{path} has more than {MAX_CLIPS:,} clips, which is the limit.")
@@ -81,9 +96,10 @@ def _table(
     table = pd.DataFrame.from_dict(kept, orient="index")
     table["file"] = table["file"].str.replace("\\", "/")
     for column in table.columns.drop("file"):
-        table[column] = table[column].map(_one_spelling)
+        table[column] = table[column].map(one_spelling)
     return table
 
 
-def _one_spelling(text: str) -> str:
+def one_spelling(text: str) -> str:
+    """So that ``Anger`` and ``anger `` are one label."""
     return " ".join(unicodedata.normalize("NFKC", text).lower().split())

@@ -15,6 +15,8 @@ from serlib.corpora.corpus import Corpus, Label
 from serlib.environment import cache_folder
 from serlib.errors import SerlibError
 
+MAX_SECONDS = 600  # of a clip
+
 
 def label_of(corpus: Corpus, file: PurePath) -> Label | None:
     """The label of one of the corpus's clips. None for song, a transcript or a stray file."""
@@ -81,7 +83,7 @@ def _clips_in(corpus: Corpus, file: Path) -> list[tuple[Path, Label]]:
 def inspect_files(files: list[str], stamps: list[Stamp]) -> Arrays:
     """Each file's ``sample_rate``, ``seconds``, ``peak`` (NaN if unreadable) and ``digest``."""
     key = [source_digest("audio.py", "corpora/table.py"), files, stamps]
-    return cached_arrays(entry(cache_folder() / "clips", key), lambda: _inspect(files))
+    return cached_arrays(entry(cache_folder() / "clips", key), lambda: _inspect(files, stamps))
 
 
 def describe_faults(faults: dict[str, pd.Series], names: pd.Series) -> list[str]:
@@ -94,10 +96,14 @@ def describe_faults(faults: dict[str, pd.Series], names: pd.Series) -> list[str]
     return problems
 
 
-def _inspect(files: list[str]) -> Arrays:
+def _inspect(files: list[str], stamps: list[Stamp]) -> Arrays:
     rows = []
-    for file in files:
+    for file, (_, size, *_) in zip(files, stamps, strict=True):
         try:
+            # Hours would take long to decode. Near the limit, a header's estimate is not trusted.
+            if size > 10**6 and (seconds := audio.stated_seconds(file)) > 2 * MAX_SECONDS:
+                rows.append((0, seconds, 1.0, ""))
+                continue
             samples, rate = audio.load(file)
             rows.append((rate, len(samples) / rate, abs(samples).max(), digest(samples.tobytes())))
         except SerlibError:
