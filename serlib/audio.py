@@ -104,9 +104,16 @@ def _decode(file: str | Path) -> Iterator[tuple[np.ndarray, int]]:
 
 def _frames(media: InputContainer, file: str | Path) -> Iterator[av.AudioFrame]:
     for packet in media.demux(media.streams.audio[0]):
-        if packet.is_corrupt:
+        if packet.is_corrupt and not _is_open_ended(file):
             raise SerlibError(f"{file} is cut short or damaged.")
         yield from packet.decode()
+
+
+def _is_open_ended(file: str | Path) -> bool:
+    """A WAV that was written to a pipe claims no length or an absurd one, and only seems cut."""
+    with _open(Path(file)) as handle:
+        kind, length = handle.read(4), int.from_bytes(handle.read(4), "little")
+    return kind == b"RIFF" and not 36 < length < 0x7FFF0000
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def evaluate(options: argparse.Namespace) -> None:
     show(f"Emotions: {', '.join(summary['emotions'])}")
     for label, key in (("UAR", "uar"), ("Accuracy", "accuracy")):
         ends = summary[f"{key}_interval"]
-        interval = f"95% interval {ends[0]:.1%} to {ends[1]:.1%}" if ends else "one speaker"
+        interval = f"95% interval {ends[0]:.1%} to {ends[1]:.1%}" if ends else "no interval"
         print(f"{label:9}{summary[key]:6.1%}  ({interval})")
     print(f"Run: {run.origin}")
 

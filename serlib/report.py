@@ -56,14 +56,14 @@ def percent(share: float) -> str:
 def with_interval(predictions: pd.DataFrame, metric: scores.Metric) -> str:
     """A score and its 95% interval over speakers, in percent."""
     low, high = scores.intervals(predictions)[metric.__name__]
-    interval = "one speaker" if math.isnan(low) else f"{percent(low)}–{percent(high)}"
+    interval = "no interval" if math.isnan(low) else f"{percent(low)}–{percent(high)}"
     return f"{percent(metric(predictions))} ({interval})"
 
 
 def with_difference(first: pd.DataFrame, second: pd.DataFrame) -> str:
     """One model's UAR minus another's on the same clips, and its 95% interval, in points."""
     low, high = scores.paired_interval(first, second)
-    interval = "one speaker" if math.isnan(low) else f"{percent(low)} to {percent(high)}"
+    interval = "no interval" if math.isnan(low) else f"{percent(low)} to {percent(high)}"
     return f"{100 * (scores.uar(first) - scores.uar(second)):+.1f} ({interval})"
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from serlib import corpora, scores
-from serlib.corpora.corpus import Corpus
+from serlib.corpora.corpus import UNKNOWN, Corpus
 from serlib.experiment import Experiment
 from serlib.protocols import PROTOCOLS
 from serlib.records import Record
@@ -59,7 +59,7 @@ class Run:
     def summary(self) -> dict[str, Any]:
         """The experiment and its scores from 0 to 1, pooled over the folds, as plain values."""
         predictions = self.predictions()
-        speakers = predictions["speaker"].nunique()
+        speakers = len({*predictions["speaker"]} - {UNKNOWN})
         intervals = {
             name: list(ends) if speakers > 1 else None
             for name, ends in scores.intervals(predictions).items()

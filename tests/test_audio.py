@@ -44,6 +44,16 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, extension, kept):
         audio.load(file)
 
 
+@pytest.mark.parametrize("length", [0, 0x7FFFFFFF, 0xFFFFFFFF])
+def test_a_wav_that_was_written_to_a_pipe_is_read_whole(tmp_path, length):
+    soundfile.write(file := tmp_path / "piped.wav", TONE, 44_100)
+    expected, content = audio.load(file)[0], bytearray(file.read_bytes())
+    content[4:8] = content[40:44] = length.to_bytes(4, "little")
+    file.write_bytes(content)
+    np.testing.assert_array_equal(audio.load(file)[0], expected)
+    assert audio.stated_seconds(file) == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize("frames", [{}, {"frame_length": 400, "hop_length": 80}])
 def test_trimming_equals_librosas(any_corpus, frames):
     for file in any_corpus["file"].iloc[::25]:

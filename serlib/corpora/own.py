@@ -77,7 +77,8 @@ def own_corpus(name: str) -> OwnCorpus:
     path = Path(NAMED_COLUMN.sub("", name)).expanduser().absolute()
     named = dict(NAMED_COLUMN.findall(name))
     if path.is_dir():
-        rows = _list_folder(path)
+        inner = (f"{top}/{name}" for top, names, _ in os.walk(path) for name in names)
+        rows = _list_folder(path, tuple(map(stamp, (str(path), *inner))))
     elif not path.is_file():
         raise SerlibError(f"There is no manifest or folder {path}.")
     elif path.suffix.lower() not in MANIFEST_SUFFIXES:
@@ -101,7 +102,8 @@ def _read_once(manifest: Stamp, **named: str) -> pd.DataFrame:
     return read_manifest(Path(manifest[0]), named)
 
 
-def _list_folder(folder: Path) -> pd.DataFrame:
+@lru_cache(maxsize=4)  # until a file comes or goes, which changes a folder's stamp
+def _list_folder(folder: Path, _stamps: tuple[Stamp, ...]) -> pd.DataFrame:
     """The rows that a manifest would have, for a folder with a subfolder for each emotion."""
     files = [file.relative_to(folder) for file in recordings_in(folder)]
     if len(files) > MAX_CLIPS:

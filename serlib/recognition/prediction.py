@@ -1,5 +1,6 @@
 """The emotions of recordings."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -51,18 +52,20 @@ def predict(
     """
     device, jobs = read_parameter("device", device), read_parameter("jobs", jobs)
     if not isinstance(model, SavedModel):
-        model = SavedModel.load(Path(model or SHIPPED).expanduser())
+        model = SavedModel.load(Path(str(model or SHIPPED)).expanduser())
     hardware = Hardware.choose(device, jobs, folds=joblib.cpu_count())
     with Hardware().limit_threads():
         recogniser = Recogniser(model, hardware, read_parameter("encoders", encoders))
-    paths = [recordings] if isinstance(recordings, str | Path) else recordings
-    files = [file for path in paths for file in _files_at(path)]
+    is_several = isinstance(recordings, Iterable) and not isinstance(recordings, str)
+    paths: Any = recordings if is_several else [recordings]  # papermill reads 2024 as a number
+    files = [file for path in paths for file in _files_at(str(path))]
     return _predict(files, recogniser, hardware.jobs)
 
 
-def _files_at(path: str | Path) -> list[str]:
-    found = recordings_in(folder) if (folder := Path(path).expanduser()).is_dir() else []
-    return [*map(str, found)] or [str(folder if str(path).startswith("~") else path)]
+def _files_at(path: str) -> list[str]:
+    """A folder with no recording stands for itself, and so gets an error in its turn."""
+    path = os.path.expanduser(path)  # noqa: PTH111 (Path's raises for a file named ~lock.wav)
+    return [*map(str, recordings_in(Path(path)))] or [path]
 
 
 def _predict(files: list[str], recogniser: Recogniser, jobs: int) -> Iterator[dict[str, Any]]:
@@ -88,7 +91,7 @@ def _predict(files: list[str], recogniser: Recogniser, jobs: int) -> Iterator[di
 def _segments_then_fault(file: str, recogniser: Recogniser) -> Iterator[Segment | str]:
     """A file's segments, and last what is wrong with it, which is usually nothing."""
     try:
-        if Path(file).is_dir():
+        if os.path.isdir(file):  # noqa: PTH112 (Path's raises for a name that is too long)
             raise SerlibError(f"{file} holds no recording with a known extension. Name the files.")
         yield from cut_at_pauses(file, recogniser.front_end.sample_rate, recogniser.longest)
         yield ""

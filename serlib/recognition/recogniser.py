@@ -52,7 +52,7 @@ class Recogniser:
         self.inputs, self.classify = list(self.front_end.inputs), self._linear
         # This also loads the encoder, so that its absence is one error and not one for each file.
         heard, expected = signature(self.front_end), self.arrays["signature"]
-        if heard.shape != expected.shape or np.corrcoef(heard, expected)[0, 1] < 0.995:
+        if copies and not _is_near(heard, expected):
             names = " and ".join(encoder.rpartition("@")[0] for encoder in settings["encoders"])
             raise SerlibError(f"The model was trained on {names}, and these weights differ.")
 
@@ -87,6 +87,12 @@ def signature(pooler: Pooler) -> np.ndarray:
     seconds = np.arange(RATE // 2) / RATE
     tone = np.sin(2 * np.pi * 4000 * seconds**2) * np.sin(2 * np.pi * seconds)
     return flatten(read_all(pooler, list(pooler.inputs), tone.astype(np.float32)))[0]
+
+
+def _is_near(found: np.ndarray, expected: np.ndarray) -> bool:
+    """As near as bfloat16 is to float32."""
+    norm = np.linalg.norm
+    return found.shape == expected.shape and bool(norm(found - expected) < 0.06 * norm(expected))
 
 
 def read_all(front_end: Any, names: Sequence[str], samples: np.ndarray) -> Arrays:

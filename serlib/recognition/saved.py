@@ -1,6 +1,7 @@
 """A model as it is kept on disk: ``model.json``, and one safetensors file that it names."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,9 @@ def check_destination(folder: Path) -> None:
         leftovers = {*folder.glob(WEIGHTS.format("[0-9a-f]" * 16)), *folder.glob(".*.safetensors")}
         if not folder.is_dir() or set(folder.iterdir()) - leftovers:
             raise SerlibError(f"{folder} exists and is not a serlib model. Choose another --out.")
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise SerlibError(f"No folder can be written in {nearest}. Choose another --out.")
 
 
 def _header(folder: Path) -> dict[str, Any] | None:
