@@ -56,9 +56,10 @@ def experiment_in(options: argparse.Namespace, **more: Any) -> "Experiment":
     from serlib.experiment import Experiment
 
     names = ("model", "emotions", "seed", "augmentations", "encoders", "task")
-    return Experiment(
-        corpus_in(options), **{name: getattr(options, name) for name in names}, **more
-    )
+    settings = {name: getattr(options, name) for name in names}
+    # Names may come with spaces between them, or with commas, or both.
+    settings |= {name: ",".join(x) + "," for name, x in settings.items() if isinstance(x, list)}
+    return Experiment(corpus_in(options), **settings, **more)
 
 
 def evaluate(options: argparse.Namespace) -> None:

@@ -41,9 +41,12 @@ def _positive_number(value: object) -> float:
 
 def _names(value: object) -> tuple[str, ...]:
     """The names in a list, or in a string with commas between them or else spaces."""
-    text = ",".join(map(str, value)) + "," if isinstance(value, list | tuple | set) else str(value)
-    parts = re.split(r"[,;]" if re.search(r"[,;]", text) else r"\s", text.lower())
-    if not (names := [name for part in parts if (name := part.strip(" \t\n[]'\""))]):
+    if not isinstance(value, list | tuple | set):
+        text = str(value).strip()
+        if text.startswith("[") and text.endswith("]"):  # a list that was typed as text
+            text = re.sub("['\"]", "", text[1:-1])
+        value = re.split(r"[,;]" if re.search(r"[,;]", text) else r"\s", text)
+    if not (names := [name for part in value if (name := str(part).strip().lower())]):
         raise ValueError("one or more names, separated by commas")
     return tuple(dict.fromkeys(names))
 

@@ -24,6 +24,7 @@ def after_papermill(declared, injected):
         ("learning_rate", "3e-4", 0.0003),
         ("emotions", "Anger, fear", ("anger", "fear")),
         ("emotions", "['anger', 'fear']", ("anger", "fear")),
+        ("emotions", ["Hot, angry", "[sad]"], ("hot, angry", "[sad]")),
         ("corpus", ["EmoDB", "ravdess"], "emodb,ravdess"),
         ("epochs", "none", None),
         ("augmentations", "none", ()),

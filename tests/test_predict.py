@@ -93,9 +93,9 @@ def test_a_recording_that_was_not_trained_on_keeps_its_emotion_in_any_form(
 
 def test_speech_unlike_any_in_training_is_unfamiliar(emodb, whisper_base, tmp_path):
     samples, _ = audio.load(emodb["file"][20])
-    soundfile.write(tmp_path / "slow.wav", samples, RATE // 2)
-    usual, slow = predict([emodb["file"][20], tmp_path / "slow.wav"])
-    assert ("unfamiliar" in usual["doubts"], "unfamiliar" in slow["doubts"]) == (False, True)
+    soundfile.write(tmp_path / "squeaky.wav", samples, 2 * RATE)
+    usual, squeaky = predict([emodb["file"][20], tmp_path / "squeaky.wav"])
+    assert ("unfamiliar" in usual["doubts"], "unfamiliar" in squeaky["doubts"]) == (False, True)
 
 
 @pytest.mark.parametrize(
