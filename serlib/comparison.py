@@ -1,12 +1,13 @@
 """EmoFormer's tables: for each row, the paper's scores and ours under each protocol."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
 
-from serlib import plots, scores
+from serlib import corpora, plots, scores
 from serlib.repeats import Repeats
 from serlib.report import show_figure, show_table
 from serlib.run import Run
@@ -36,7 +37,7 @@ def show_comparison(grid: Grid, theirs: Quoted, caption: str, *, anchor: str = "
                 obstacles.setdefault(cell.obstacle, f"({ascii_lowercase[len(obstacles)]})")
             for name, metric in metrics.items():
                 row[protocol, name] = obstacles.get(cell.obstacle) or f"{cell.mean(metric):.2f}"
-        rows[label] = row
+        rows[_without_paths(label)] = row
     caption += " Precision (P), recall (R) and F1 are means over the emotions, so R is the UAR."
     caption += "".join(f" {mark} Empty. {reason}" for reason, mark in obstacles.items())
     show_table(pd.DataFrame.from_dict(rows, orient="index"), caption, runs_in(grid), anchor=anchor)
@@ -60,7 +61,7 @@ def plot_comparison(grid: Grid, theirs: Quoted, caption: str) -> None:
                 panel.plot(interval, [height] * 2, color=colour)
                 panel.plot(each, [height] * len(each), "|", color=colour)
                 panel.plot(each.mean(), height, marker, color=colour, ms=4.5, label=words)
-    names = [", ".join(label) if isinstance(label, tuple) else str(label) for label in grid]
+    names = [", ".join(x) if isinstance(x, tuple) else str(x) for x in map(_without_paths, grid)]
     panel.set_yticks(range(len(grid)), names)
     panel.set(xlabel="UAR (%)", xlim=(0, 101), ylim=(len(grid) - 0.5, -0.5))
     handles, labels = panel.get_legend_handles_labels()
@@ -72,3 +73,10 @@ def plot_comparison(grid: Grid, theirs: Quoted, caption: str) -> None:
         runs_in(grid),
         alt="A dot plot of the UAR for each row and protocol, beside the paper's figure.",
     )
+
+
+def _without_paths(label: Hashable) -> Hashable:
+    """A reader's own corpus is named by its whole path, which is too long for a row."""
+    if not isinstance(label, tuple):
+        return label
+    return tuple(corpora.title(part) if Path(part).is_absolute() else part for part in label)
