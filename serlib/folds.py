@@ -131,7 +131,10 @@ def _small_probe(experiment: Experiment) -> tuple[Experiment, pd.DataFrame, Fold
     rows = np.arange(len(clips))  # three speakers, each with three takes of six emotions
     clips = clips.assign(emotion=np.resize(small.classes, 6)[rows // 3 % 6])
     clips["recording"] = rows // len(copies_of(experiment.applied_augmentations))
-    return small, clips, Fold(rows[:36], {"test": rows[36:], "few": rows[36:38]})
+    sides = {"test": rows[36:], "few": rows[36:38]}
+    if PROTOCOLS[experiment.protocol].adapts:  # too few to standardise, so an offset is taken away
+        sides["varied"] = rows[36::3]
+    return small, clips, Fold(rows[:36], sides)
 
 
 def _with_every_copy(clips: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def clips_predicted(experiment):
         six = {"emodb": 454, "ravdess": 1056, "cremad-dev": 2452, "three-corpora": 8951}
         whole = {"emodb": 535, "ravdess": 1440, "cremad": 7441}
         sizes = whole | six if len(experiment.classes) == 6 else whole
-        tested = 1489 if experiment.corpus == "cremad-emobox" else sizes[name]
+        tested = 1855 if experiment.corpus == "cremad-emobox" else sizes[name]
         return tested * (5 if experiment.protocol == "speaker-conditions" else 1)
     recordings = speakers[experiment.corpus] * len(experiment.classes)
     copies = 1 + 2 * len(experiment.applied_augmentations)
