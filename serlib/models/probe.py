@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import optimize
 from scipy.special import log_softmax, softmax
+from threadpoolctl import threadpool_limits
 
 from serlib.errors import TooFewClips
 from serlib.models.ridge import Ridge
 
 PENALTIES = (0.4, 2.0, 10.0)  # in units of a layer's number of features
 INNER_FOLDS = 3
+ROWS_WORTH_THREADS = 2000  # with fewer, NumPy's and SciPy's idle threads only hinder each other
 EXAGGERATION = 3  # of how a recording's copies differ
 
 
@@ -47,7 +49,8 @@ class Head:
         share = balance(labels + self.n_classes * pd.factorize(clips["origin"])[0])
         layers = np.split(rows, np.cumsum(self.widths)[:-1], axis=1)
         fits = (regress(layer, targets, share, folds, clips["recording"]) for layer in layers)
-        weights, biases, unheard = zip(*fits, strict=True)
+        with threadpool_limits(1 if len(rows) < ROWS_WORTH_THREADS else None):
+            weights, biases, unheard = zip(*fits, strict=True)
 
         self.absent = ~targets.any(axis=0)
         scores = np.mean(unheard, axis=0)
