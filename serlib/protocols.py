@@ -44,8 +44,9 @@ def speaker_folds(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
     if (mixed := clips.groupby("digest")["speaker"].transform("nunique") > 1).any():
         names = ", ".join(clips[mixed].sort_values("digest")["clip"][:4])
         raise SerlibError(f"One recording is listed under two speakers ({names}). Remove a row.")
-    alone = lone_emotions(corpus.rows) if isinstance(corpus, OwnCorpus) else []
-    if alone := sorted({*alone} & {*clips["emotion"]}):
+    if isinstance(corpus, OwnCorpus) and (
+        alone := sorted({*lone_emotions(corpus.rows)} & {*clips["emotion"]})
+    ):
         raise TooFewClips(
             f"Only one speaker has {', '.join(alone)}, which so cannot be both learnt and tested. "
             "Add a speaker, or name the other emotions."
