@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from serlib.environment import Build
-
-COLUMNS = ("file", "speaker", "emotion", "split")
+from serlib.files import COLUMNS
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,11 +25,11 @@ def make_parser() -> Parser:
     for name, meaning, groups in (
         ("book", "execute the notebooks and build the book", [_book]),
         ("fetch", "download and verify a corpus", [_fetch, _task]),
-        ("evaluate", "cross-validate a model", [_experiment, _evaluate, _columns, _hardware]),
+        ("evaluate", "cross-validate a model", [_experiment, _evaluate, _columns, _cluster]),
         ("train", "fit a model on all clips and save it", [_experiment, _out, _columns, _hardware]),
         ("predict", "find the emotions in recordings", [_predict, _hardware]),
         ("audit", "find what the sides of a split have in common", [_manifest, _columns]),
-        ("reproduce", "train every stored run again and compare", [_hardware]),
+        ("reproduce", "train every stored run again and compare", [_cluster]),
     ):
         command = commands.add_parser(name, help=meaning, description=f"{meaning.capitalize()}.")
         for add_to in groups:
@@ -127,3 +126,9 @@ def _task(command: Parser) -> None:
 def _hardware(command: Parser) -> None:
     command.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     command.add_argument("--jobs", metavar="N", help="tasks at a time (default: one a core)")
+
+
+def _cluster(command: Parser) -> None:
+    _hardware(command)
+    meaning = "a Dask cluster to do the work, as tcp://host:8786"
+    command.add_argument("--scheduler", metavar="ADDRESS", help=meaning)

@@ -89,7 +89,7 @@ def rms(samples: np.ndarray) -> float:
 
 def _decode(file: str | Path) -> Iterator[tuple[np.ndarray, int]]:
     """One or more blocks of mono samples, each with the file's sample rate."""
-    to_float, is_empty = av.AudioResampler(format="flt", frame_size=2**16), True
+    to_float, is_empty = av.AudioResampler(format="flt", frame_size=2**16, threads=1), True
     with _media(file) as media:
         for frame in chain(_frames(media, file), [None]):  # None asks for the last, short block
             for block in to_float.resample(frame):

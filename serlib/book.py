@@ -13,7 +13,7 @@ import papermill
 from serlib.corpora import EMODB, RAVDESS
 from serlib.corpora.download import fetch
 from serlib.corpora.table import has_clips
-from serlib.environment import Build, book_folder, cache_folder, data_folder
+from serlib.environment import Build, book_folder, folder_variables
 from serlib.errors import SerlibError
 
 SOURCES = ("_config.yml", "_toc.yml", "book", "notebooks")
@@ -39,7 +39,7 @@ def build_book(out: Path, build: Build = Build.READ) -> Path:
     side_by_side = 1 if build == Build.STORE else min(joblib.cpu_count(), MOST_KERNELS)
     with joblib.parallel_config("loky", inner_max_num_threads=1):
         joblib.Parallel(side_by_side, batch_size=1)(
-            joblib.delayed(_execute_chapter)(notebook, build, _variables(build), side_by_side > 1)
+            joblib.delayed(_execute_chapter)(notebook, build, folder_variables(), side_by_side > 1)
             for notebook in notebooks
         )
     _render(source, rendered)
@@ -59,19 +59,17 @@ def execute(notebook: Path, output: Path, build: Build, **parameters: object) ->
         raise SerlibError(f"{output} stopped: {error.ename}: {error.evalue}") from error
 
 
-def _execute_chapter(notebook: Path, build: Build, variables: dict[str, str], shared: bool) -> None:
+def _execute_chapter(notebook: Path, build: Build, folders: dict[str, str], shared: bool) -> None:
     """A worker may be older than the caller's variables. A kernel that shares starts no workers."""
     print(f"Executing {notebook.name}", file=sys.stderr)
-    with mock.patch.dict(os.environ, variables | ({"LOKY_MAX_CPU_COUNT": "1"} if shared else {})):
+    with mock.patch.dict(os.environ, folders | ({"LOKY_MAX_CPU_COUNT": "1"} if shared else {})):
         execute(notebook, notebook, build)
 
 
 def _variables(build: Build) -> dict[str, str]:
-    """What a kernel inherits. The folders are resolved, as it starts in another one."""
-    return {
+    """What a kernel inherits."""
+    return folder_variables() | {
         "SERLIB_BUILD": build.value,
-        "SERLIB_DATA": str(data_folder()),
-        "SERLIB_CACHE": str(cache_folder()),
         "TQDM_DISABLE": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
         "HF_HUB_VERBOSITY": "error",

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from serlib.arguments import COLUMNS, make_parser
+from serlib.arguments import make_parser
 from serlib.errors import SerlibError, require_known
-from serlib.files import with_columns
+from serlib.files import COLUMNS, with_columns
+from serlib.parameters import read_parameter
 from serlib.text import printable
 
 if TYPE_CHECKING:
@@ -54,21 +55,26 @@ def corpus_in(options: argparse.Namespace) -> str:
 
 def experiment_in(options: argparse.Namespace, **more: Any) -> "Experiment":
     from serlib.experiment import Experiment
+    from serlib.models import MODELS
 
     names = ("model", "emotions", "seed", "augmentations", "encoders", "task")
     settings = {name: getattr(options, name) for name in names}
     # Names may come with spaces between them, or with commas, or both.
     settings |= {name: ",".join(x) + "," for name, x in settings.items() if isinstance(x, list)}
+    require_known("model", options.model, MODELS)  # before any audio is read
     return Experiment(corpus_in(options), **settings, **more)
+
+
+def hardware_in(options: argparse.Namespace) -> dict[str, Any]:
+    names = (name for name in ("device", "jobs", "scheduler") if name in options)
+    return {name: read_parameter(name, getattr(options, name)) for name in names}
 
 
 def evaluate(options: argparse.Namespace) -> None:
     from serlib import evaluation
 
     experiment = experiment_in(options, protocol=options.protocol)
-    run = evaluation.evaluate(
-        experiment, fresh=options.fresh, device=options.device, jobs=options.jobs
-    )
+    run = evaluation.evaluate(experiment, fresh=options.fresh, **hardware_in(options))
     summary = run.summary()
     if options.json:
         print(json.dumps(summary))
@@ -87,8 +93,7 @@ def train(options: argparse.Namespace) -> None:
     from serlib.recognition import fitting, saved
 
     saved.check_destination(options.out.expanduser())
-    hardware = {"device": options.device, "jobs": options.jobs}
-    model = fitting.train(experiment_in(options), options.out, **hardware)
+    model = fitting.train(experiment_in(options), options.out, **hardware_in(options))
     show(f"{model.model}, fitted on the {model.made['clips']} clips of {model.made['corpus']}")
     show(f"Emotions: {', '.join(model.emotions)}")
     show(f"Saved in {options.out}. For a score, run `serlib evaluate` with the same settings.")
@@ -98,7 +103,7 @@ def predict(options: argparse.Namespace) -> int:
     from serlib.recognition import prediction, printing, saved
 
     model = saved.SavedModel.load((options.model or saved.SHIPPED).expanduser())
-    settings = {name: getattr(options, name) for name in ("encoders", "device", "jobs")}
+    settings = {"encoders": options.encoders, **hardware_in(options)}
     faults = []
 
     def note_fault(result: dict[str, Any]) -> dict[str, Any]:
@@ -128,7 +133,7 @@ def audit(options: argparse.Namespace) -> None:
 def reproduce(options: argparse.Namespace) -> None:
     from serlib.reproduce import reproduce
 
-    for line in reproduce(device=options.device, jobs=options.jobs):
+    for line in reproduce(**hardware_in(options)):
         print(line, flush=True)
 
 

@@ -36,6 +36,11 @@ def cache_folder() -> Path:
     return _folder("SERLIB_CACHE", platformdirs.user_cache_dir("serlib"))
 
 
+def folder_variables() -> dict[str, str]:
+    """Both folders, resolved, for a process that starts somewhere else."""
+    return {"SERLIB_DATA": str(data_folder()), "SERLIB_CACHE": str(cache_folder())}
+
+
 def book_folder() -> Path:
     """The book's sources: inside the package when it came as a wheel, else the checkout."""
     package = Path(__file__).parent

@@ -4,9 +4,10 @@ import math
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import joblib
 import pandas as pd
 
 from serlib import corpora, store
@@ -24,6 +25,7 @@ from serlib.progress import epoch_bar
 from serlib.protocols import PROTOCOLS, Fold
 from serlib.records import Checks, Record
 from serlib.run import Run
+from serlib.workers import choose_hardware, side_by_side
 
 QUICK_CLIPS, QUICK_LIMIT = 120, 200
 QUICK_FOLDS = 2
@@ -33,7 +35,12 @@ warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="jo
 
 
 def evaluate(
-    experiment: Experiment, *, fresh: bool = False, device: str = "auto", jobs: int | None = None
+    experiment: Experiment,
+    *,
+    fresh: bool = False,
+    device: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Run:
     """The run of an experiment: a stored one if it matches, and otherwise a new one.
 
@@ -45,17 +52,20 @@ def evaluate(
         ``auto``, ``cpu``, ``cuda`` or ``cuda:N``.
     jobs
         How many folds train side by side. By default one for each core, or one on a GPU.
+    scheduler
+        The address of a Dask cluster, which then extracts the features and trains the folds.
     """
-    device, jobs = read_parameter("device", device), read_parameter("jobs", jobs)
+    given = {"device": device, "jobs": jobs, "scheduler": scheduler}
+    where = {name: read_parameter(name, value) for name, value in given.items()}
     if experiment.quick or not isinstance(experiment.model, str):
-        record = cross_validate(experiment, Checks([]), None, device=device, jobs=jobs)
+        record = cross_validate(experiment, Checks([]), None, **where)
         return Run(experiment, record, store.COMPUTED)
 
     checks = present_checks(experiment)
     record, origin = store.obtain(
         experiment.describe(),
         checks,
-        lambda folder: cross_validate(experiment, checks, folder, device=device, jobs=jobs),
+        lambda folder: cross_validate(experiment, checks, folder, **where),
         fresh=read_parameter("fresh", fresh),
     )
     return Run(experiment, record, origin)
@@ -116,12 +126,13 @@ def cross_validate(
     *,
     device: str = "auto",
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Record:
     """Train every fold that is not yet in the folder ``unfinished``, saving each as it ends."""
     clips, folds = split(experiment)
     # Chosen for all the folds, not those that remain: the thread count affects the rounding.
     # A probe's folds are done before a worker could start, so they take turns on all the cores.
-    hardware = Hardware.choose(device, jobs, folds=1 if experiment.probe else len(folds))
+    hardware = choose_hardware(device, jobs, scheduler, folds=1 if experiment.probe else len(folds))
     request, epochs = experiment.describe(), experiment.recipe.epochs
     findings = {}
     if experiment.protocol == "given":  # someone else made this split, so it is checked first
@@ -135,15 +146,16 @@ def cross_validate(
     }
     title = f"{experiment.model_name} on {Path(experiment.corpus).name}"
     with epoch_bar(title, total=len(folds) * epochs, done=len(done) * epochs) as on_epoch:
+        # A cluster's workers read the features from the cache, and cannot reach the bar.
+        shared = (None, lambda: None) if scheduler else (inputs, on_epoch)
         tasks = (
-            joblib.delayed(_fold_record)(
-                experiment, checks, clips, inputs, fold, number, hardware, on_epoch
-            )
+            partial(_fold_record, experiment, checks, clips, fold, number, hardware, *shared)
             for number, fold in enumerate(folds, start=1)
             if number not in done
         )
-        parallel = joblib.Parallel(hardware.jobs, batch_size=1, return_as="generator_unordered")
-        for number, record in parallel(tasks):
+        for number, record in side_by_side(tasks, hardware.jobs, scheduler=scheduler):
+            for _ in range(epochs if scheduler else 0):
+                on_epoch()
             done[number] = record
             if unfinished:
                 record.save(unfinished / str(number))
@@ -166,10 +178,10 @@ def _fold_record(
     experiment: Experiment,
     checks: Checks,
     clips: pd.DataFrame,
-    inputs: Arrays,
     fold: Fold,
     number: int,
     hardware: Hardware,
+    inputs: Arrays | None,
     on_epoch: Callable[[], None],
 ) -> tuple[int, Record]:
     # A worker imports serlib from disk, which may have been edited since the caller imported it.
@@ -181,6 +193,9 @@ def _fold_record(
         raise SerlibError(
             "serlib's code has changed since it was imported. Restart Python, or use jobs=1."
         )
+    if inputs is None:
+        here = replace(hardware, scheduler=None)
+        inputs = extract(clips, experiment.front_end, experiment.inputs, jobs=1, hardware=here)
     start = time.perf_counter()
     tables = fit_fold(experiment, clips, inputs, fold, number, hardware, on_epoch)
     seconds = round(time.perf_counter() - start, 1)

@@ -12,8 +12,9 @@ AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".oga", ".opus", ".webm", ".aif", ".aiff"),
     *(".caf", ".au", ".sph", ".wma", ".amr", ".3gp", ".mka", ".mp4", ".mov", ".mkv", ".avi"),
 )
+COLUMNS = ("file", "speaker", "emotion", "split")
 # A manifest's own names for its columns follow its path: clips.csv#emotion=mood#speaker=who
-NAMED_COLUMN = re.compile(r"#(file|speaker|emotion|split)=(\w+)(?=#|$)")
+NAMED_COLUMN = re.compile(rf"#({'|'.join(COLUMNS)})=(\w+)(?=#|$)")
 
 
 def is_path(corpus: str) -> bool:

@@ -4,7 +4,8 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cache
 
 import joblib
 import torch
@@ -15,12 +16,16 @@ from serlib.errors import SerlibError
 
 @dataclass(frozen=True)
 class Hardware:
-    """``jobs`` folds train side by side on ``device``, with ``threads`` threads each."""
+    """``jobs`` folds train side by side on ``device``, with ``threads`` threads each.
+
+    With a ``scheduler``, these are a worker's, and its cluster decides how many folds there are.
+    """
 
     device: str = "cpu"
     bfloat16: bool = False
     jobs: int = 1
     threads: int = 1
+    scheduler: str | None = None
 
     @classmethod
     def choose(cls, device: str = "auto", jobs: int | None = None, *, folds: int) -> "Hardware":
@@ -51,15 +56,19 @@ class Hardware:
 
     def describe(self) -> dict[str, object]:
         """These settings and the name of the chip that does the training, for a record."""
-        if self.device == "cpu":
+        if self.scheduler:  # its address is nobody else's business
+            processor = "a Dask cluster"
+        elif self.device == "cpu":
             processor = str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
         else:
             processor = torch.cuda.get_device_name(self.device)
-        return {"processor": processor, **asdict(self)}
+        settings = ("device", "bfloat16", "jobs", "threads")
+        return {"processor": processor} | {name: getattr(self, name) for name in settings}
 
 
+@cache
 def keep_freed_memory() -> None:
-    """Stop glibc from giving each batch's feature maps back to the system.
+    """Stop glibc from giving each batch's arrays back to the system.
 
     It would have to fetch and clear them again for the next batch, which takes a third of
     EmoFormer's time.

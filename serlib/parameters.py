@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from serlib.errors import SerlibError, require_known
-from serlib.files import is_path, with_columns
+from serlib.files import COLUMNS, is_path, with_columns
 
 
 def _flag(value: object) -> bool:
@@ -82,6 +82,12 @@ def _device(value: object) -> str:
     return name
 
 
+def _address(value: object) -> str:
+    if not re.fullmatch(r"(\w+://)?[\w.:\[\]-]+:\d+", address := str(value).strip()):
+        raise ValueError("an address such as tcp://host:8786")
+    return address
+
+
 READERS: dict[str, Callable[[object], Any]] = {
     "corpus": _corpora,
     "protocol": _joined_names,
@@ -99,6 +105,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "shuffled": _flag,
     "device": _device,
     "jobs": _whole_number(1, 4096),
+    "scheduler": _address,
     "epochs": _whole_number(1, 10_000),
     "learning_rate": _positive_number,
     "batch_size": _whole_number(2, 65_536),  # batch normalisation needs two clips
@@ -109,10 +116,10 @@ READERS: dict[str, Callable[[object], Any]] = {
     "perplexity": _positive_number,
 }
 # Every notebook takes these, so that one set of parameters can be passed to them all.
-COMMON = ("corpus", "emotions", "protocol", "seed", "quick", "fresh", "device", "jobs")
-COLUMNS = ("file_column", "speaker_column", "emotion_column", "split_column")
+COMMON = ("corpus", "emotions", "protocol", "seed", "quick", "fresh", "device", "jobs", "scheduler")
+COLUMN_NAMES = tuple(f"{column}_column" for column in COLUMNS)
 OPTIONAL = {"emotions", "features", "task", "jobs", "epochs", "learning_rate", "batch_size"}
-OPTIONAL |= {"patience", "max_seconds", "n_mfcc", "top_db", "encoders", "pooling"}
+OPTIONAL |= {"patience", "max_seconds", "n_mfcc", "top_db", "encoders", "pooling", "scheduler"}
 
 
 def read_parameter(name: str, value: object) -> Any:
@@ -137,13 +144,13 @@ def check_parameters(namespace: dict[str, Any]) -> None:
         if injected.startswith("# Parameters\n"):
             declared = _assigned_names(declaring)
             for name in _assigned_names(injected):
-                require_known("parameter", name, dict.fromkeys([*declared, *COMMON, *COLUMNS]))
-                if name not in declared and not (name in COLUMNS and "corpus" in declared):
+                require_known("parameter", name, dict.fromkeys([*declared, *COMMON, *COLUMN_NAMES]))
+                if name not in declared and not (name in COLUMN_NAMES and "corpus" in declared):
                     print(f"{name} has no effect in this notebook.", file=sys.stderr)
     for name in READERS.keys() & namespace.keys():
         namespace[name] = read_parameter(name, namespace[name])
     if "corpus" in namespace:
-        columns = {name.removesuffix("_column"): namespace.get(name) for name in COLUMNS}
+        columns = {column: namespace.get(f"{column}_column") for column in COLUMNS}
         namespace["corpus"] = with_columns(namespace["corpus"], **columns)
 
 

@@ -1,6 +1,7 @@
 """One experiment under several seeds, as one cell of a table."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -44,14 +45,16 @@ def repeat(
     fresh: bool = False,
     device: str = "auto",
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Repeats:
     """Evaluate an experiment with its own seed and those that follow. A smoke run has one."""
     experiments = (
         replace(experiment, seed=(experiment.seed + step) % 2**32)
         for step in range(1 if experiment.quick else seeds)
     )
+    run = partial(evaluate, fresh=fresh, device=device, jobs=jobs, scheduler=scheduler)
     try:
-        runs = tuple(evaluate(each, fresh=fresh, device=device, jobs=jobs) for each in experiments)
+        runs = tuple(map(run, experiments))
     except TooFewClips as error:
         return Repeats((), str(error))
     return Repeats(runs)

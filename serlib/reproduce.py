@@ -24,7 +24,9 @@ def stored_runs() -> list[Run]:
     return runs
 
 
-def reproduce(*, device: str = "auto", jobs: int | None = None) -> Iterator[str]:
+def reproduce(
+    *, device: str = "auto", jobs: int | None = None, scheduler: str | None = None
+) -> Iterator[str]:
     """Train each stored run again, and yield a line on how its scores differ.
 
     What is finished is kept until all is, so an interrupted call goes on where it stopped.
@@ -40,7 +42,12 @@ def reproduce(*, device: str = "auto", jobs: int | None = None) -> Iterator[str]
                 continue
             folder = workspace / name
             record = cross_validate(
-                experiment, present_checks(experiment), folder, device=device, jobs=jobs
+                experiment,
+                present_checks(experiment),
+                folder,
+                device=device,
+                jobs=jobs,
+                scheduler=scheduler,
             )
             yield f"{name}: {_difference(old, Run(experiment, record, store.COMPUTED))}"
         shutil.rmtree(workspace, ignore_errors=True)

@@ -3,9 +3,11 @@
 import os
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path, PurePath
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -97,19 +99,22 @@ def describe_faults(faults: dict[str, pd.Series], names: pd.Series) -> list[str]
 
 
 def _inspect(files: list[str], stamps: list[Stamp]) -> Arrays:
-    rows = []
-    for file, (_, size, *_) in zip(files, stamps, strict=True):
-        try:
-            # Hours would take long to decode. Near the limit, a header's estimate is not trusted.
-            if size > 10**6 and (seconds := audio.stated_seconds(file)) > 2 * MAX_SECONDS:
-                rows.append((0, seconds, 1.0, ""))
-                continue
-            samples, rate = audio.load(file)
-            rows.append((rate, len(samples) / rate, abs(samples).max(), digest(samples.tobytes())))
-        except SerlibError:
-            rows.append((0, 0.0, np.nan, ""))
+    sizes = (size for _, size, *_ in stamps)
+    with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+        rows = list(threads.map(_inspect_file, files, sizes))
     columns = ("sample_rate", "seconds", "peak", "digest")
     return dict(zip(columns, map(np.array, zip(*rows, strict=True)), strict=True))
+
+
+def _inspect_file(file: str, size: int) -> tuple[int, float, float, str]:
+    try:
+        # Hours would take long to decode. Near the limit, a header's estimate is not trusted.
+        if size > 10**6 and (seconds := audio.stated_seconds(file)) > 2 * MAX_SECONDS:
+            return 0, seconds, 1.0, ""
+        samples, rate = audio.load(file)
+        return rate, len(samples) / rate, abs(samples).max(), digest(samples.tobytes())
+    except SerlibError:
+        return 0, 0.0, np.nan, ""
 
 
 def _problems(corpus: Corpus, table: pd.DataFrame) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import ClassVar
 
@@ -16,7 +16,7 @@ from serlib.encoders.naming import Encoder, loading
 from serlib.encoders.wav2vec2 import Wav2Vec2
 from serlib.encoders.whisper import Whisper
 from serlib.errors import require_known
-from serlib.hardware import keep_freed_memory
+from serlib.hardware import Hardware, keep_freed_memory
 
 RATE = 16_000
 WINDOW = 30 * RATE  # as much as Whisper has positions for
@@ -50,6 +50,10 @@ class Pooler:
     def inputs(self) -> dict[str, Encoder]:
         """The name of each layer that is used, and its encoder."""
         return _inputs(self.encoders)
+
+    def on(self, hardware: Hardware) -> "Pooler":
+        """The same front end, on that device and in its precision."""
+        return replace(self, device=hardware.device, bfloat16=hardware.bfloat16)
 
     def identity(self, name: str) -> object:
         """All that decides the named input, as a key for the cache."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from serlib.cache import source_digest
 from serlib.features import xvector
+from serlib.features.spectrum import HOP, WINDOW, Spectrum
 
-HOP = 512  # librosa's default, in samples
 SEGMENT_SECONDS = 15
 SEGMENT_FRAMES = 469  # what 15 s give at 16 kHz
 STEP_FRAMES = SEGMENT_FRAMES - 128  # from one segment to the next
@@ -41,7 +41,11 @@ class Segmenter:
     def identity(self, name: str) -> object:
         """All that decides the named input, as a key for the cache."""
         weights = xvector.weights_digest(self.extractor) if name == "xvector" else None
-        return [source_digest("features/emoformer.py"), asdict(self), weights]
+        return [
+            source_digest("features/emoformer.py", "features/spectrum.py"),
+            asdict(self),
+            weights,
+        ]
 
     def read(self, samples: np.ndarray) -> Callable[[str], np.ndarray]:
         """A function that gives each input by its name, with a row for each segment."""
@@ -61,9 +65,12 @@ class Segments:
 
     def mfcc(self) -> np.ndarray:
         """Of shape (segments, coefficients, 469). The last segment is padded with silence."""
-        padded = librosa.util.fix_length(self.samples, size=self.starts[-1] + self.length)
-        emphasised = librosa.effects.preemphasis(padded, coef=PRE_EMPHASIS, zi=0)
-        frames = librosa.feature.mfcc(y=emphasised, sr=self.rate, n_mfcc=self.front_end.n_mfcc)
+        length = self.starts[-1] + self.length
+        # One frame of silence is enough to compute: the rest are copies of it.
+        padded = librosa.util.fix_length(self.samples, size=min(len(self.samples) + WINDOW, length))
+        emphasised = padded - PRE_EMPHASIS * np.pad(padded[:-1], (1, 0))
+        frames = Spectrum(emphasised, self.rate, self.front_end.n_mfcc).mfcc
+        frames = librosa.util.fix_length(frames, size=1 + length // HOP, mode="edge")
         return np.stack([frames[:, start // HOP :][:, :SEGMENT_FRAMES] for start in self.starts])
 
     def unpadded(self) -> list[np.ndarray]:

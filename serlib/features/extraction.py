@@ -1,7 +1,7 @@
 """Running a front end over a clip table, in parallel and only once for each recording."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -18,11 +18,12 @@ from serlib.encoders.pooler import Pooler
 from serlib.environment import cache_folder
 from serlib.features.emoformer import Segmenter
 from serlib.features.kim_lee import FrontEnd
-from serlib.hardware import Hardware
+from serlib.hardware import Hardware, keep_freed_memory
+from serlib.workers import side_by_side
 
 AnyFrontEnd = FrontEnd | Segmenter | Pooler
 CLIP_ROW = "clip_row"
-SECONDS_WORTH_A_WORKER = 900  # less audio is done before a new process has imported librosa
+SECONDS_WORTH_A_PROCESS = 20_000  # of audio. Threads do less before processes have started
 SOURCES = ("audio", "augment", "conditions", "features/extraction", "features/xvector")
 
 
@@ -48,7 +49,8 @@ def extract(
 ) -> Arrays:
     """The named inputs for every clip of a clip table, computed once and then cached.
 
-    Encoders run on the device of ``hardware``, in its precision.
+    Encoders run on the device of ``hardware``, in its precision. If it has a scheduler, the
+    work is done on that cluster.
 
     Returns
     -------
@@ -57,7 +59,7 @@ def extract(
         for several segments, each has a row, and ``clip_row`` gives its row in the table.
     """
     if hardware and isinstance(front_end, Pooler):
-        front_end = replace(front_end, device=hardware.device, bfloat16=hardware.bfloat16)
+        front_end = front_end.on(hardware)
     # The code is part of the key, so an edited feature is never served from the cache.
     code = [source_digest(*(f"{name}.py" for name in SOURCES)), version("librosa")]
     keys = {name: digest([code, name, front_end.identity(name)]) for name in inputs}
@@ -71,7 +73,8 @@ def extract(
 
     # One thread a recording: matrix products round differently on more, and the cache is shared.
     with Hardware().limit_threads(), joblib.parallel_config("loky", inner_max_num_threads=1):
-        _fill_cache([job for job in work.values() if not job.is_done()], front_end, jobs)
+        left = [job for job in work.values() if not job.is_done()]
+        _fill_cache(left, front_end, jobs, hardware.scheduler if hardware else None)
         found = {file: _run(job, front_end) for file, job in work.items()}
     arrays = {
         name: np.concatenate([found[file][copy][name] for file, *_, copy in rows])
@@ -83,21 +86,29 @@ def extract(
     return arrays
 
 
-def _fill_cache(work: list[Job], front_end: AnyFrontEnd, jobs: int | None) -> None:
+def _fill_cache(
+    work: list[Job], front_end: AnyFrontEnd, jobs: int | None, scheduler: str | None
+) -> None:
     if not work:
         return
-    _run(work[0], front_end)  # here, so that librosa compiles once and not in every worker
+    if not scheduler:  # so that librosa compiles once, and not in every worker
+        _fill(work.pop(), front_end)
+    # NumPy lets go of the GIL for much of the time, and torch for nearly all.
     seconds = sum(job.seconds * len(job.entries) for job in work)
-    workers, backend = jobs or joblib.cpu_count(), None
-    if isinstance(front_end, Pooler):  # torch lets go of the GIL, and threads share the weights
-        backend = "threading"
-    else:
-        workers = min(workers, 1 + int(seconds // SECONDS_WORTH_A_WORKER))
-    rest = joblib.Parallel(workers, backend, return_as="generator_unordered")(
-        joblib.delayed(_run)(job, front_end) for job in work[1:]
+    threads = isinstance(front_end, Pooler) or seconds < SECONDS_WORTH_A_PROCESS
+    done = side_by_side(
+        (partial(_fill, job, front_end) for job in work),
+        jobs or joblib.cpu_count(),
+        "threading" if threads else None,
+        scheduler=scheduler,
     )
-    for _ in tqdm(rest, "Features", len(work), initial=1, unit="clip", leave=False, delay=1):
+    for _ in tqdm(done, "Features", len(work), unit="clip", leave=False, delay=1):
         pass
+
+
+def _fill(job: Job, front_end: AnyFrontEnd) -> None:
+    keep_freed_memory()
+    _run(job, front_end)
 
 
 def _run(job: Job, front_end: AnyFrontEnd) -> dict[str, Arrays]:

@@ -10,44 +10,23 @@ import numpy as np
 
 from serlib import audio
 from serlib.cache import source_digest
+from serlib.features.spectrum import HOP, Spectrum, chroma, zero_crossing_rate
 
-HOP = 512  # librosa's default, in samples
 STEP_SECONDS = 0.032  # between the steps of a frame sequence
-
-
-class Spectrum:
-    """One signal and its short-time Fourier transform, which all the features share."""
-
-    def __init__(self, samples: np.ndarray, sample_rate: int, n_mfcc: int) -> None:
-        # A derivative is fitted over nine frames, so even a click must be that long.
-        self.samples = librosa.util.fix_length(samples, size=max(len(samples), 8 * HOP))
-        self.rate = sample_rate
-        self.n_mfcc = n_mfcc
-        self.magnitude = np.abs(librosa.stft(self.samples, hop_length=HOP))
-
-    @cached_property
-    def mel_db(self) -> np.ndarray:
-        power = librosa.feature.melspectrogram(S=self.magnitude**2, sr=self.rate)
-        return librosa.power_to_db(power)
-
-    @cached_property
-    def mfcc(self) -> np.ndarray:
-        return librosa.feature.mfcc(S=self.mel_db, n_mfcc=self.n_mfcc)
-
 
 # The paper's 11 features. Each gives an array of shape (width, frames).
 FEATURES: dict[str, Callable[[Spectrum], np.ndarray]] = {
     "mfcc": lambda s: s.mfcc,
     "delta": lambda s: librosa.feature.delta(s.mfcc),
     "delta2": lambda s: librosa.feature.delta(s.mfcc, order=2),
-    "chroma": lambda s: librosa.feature.chroma_stft(S=s.magnitude**2, sr=s.rate),
+    "chroma": chroma,
     "contrast": lambda s: librosa.feature.spectral_contrast(S=s.magnitude, sr=s.rate),
-    "centroid": lambda s: librosa.feature.spectral_centroid(S=s.magnitude, sr=s.rate),
-    "bandwidth": lambda s: librosa.feature.spectral_bandwidth(S=s.magnitude, sr=s.rate),
+    "centroid": lambda s: s.centroid_and_bandwidth[:1],
+    "bandwidth": lambda s: s.centroid_and_bandwidth[1:],
     "flatness": lambda s: librosa.feature.spectral_flatness(S=s.magnitude),
     "rolloff": lambda s: librosa.feature.spectral_rolloff(S=s.magnitude, sr=s.rate),
     "rms": lambda s: librosa.feature.rms(y=s.samples),
-    "zcr": lambda s: librosa.feature.zero_crossing_rate(s.samples),
+    "zcr": zero_crossing_rate,
 }
 SPECTRAL = ("contrast", "centroid", "bandwidth", "flatness", "rolloff")
 
@@ -79,7 +58,7 @@ class FrontEnd:
 
     def identity(self, name: str) -> object:
         """All that decides the named input, as a key for the cache."""
-        return [source_digest("features/kim_lee.py"), asdict(self)]
+        return [source_digest("features/kim_lee.py", "features/spectrum.py"), asdict(self)]
 
     def read(self, samples: np.ndarray) -> Callable[[str], np.ndarray]:
         """A function that gives each input by its name, as a single row."""

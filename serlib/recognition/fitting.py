@@ -66,8 +66,7 @@ def fit(
     if isinstance(front_end, Pooler):
         settings = {name: settings[name] for name in front_end.settings}
         with Hardware().limit_threads():
-            ready = replace(front_end, device=hardware.device, bfloat16=hardware.bfloat16)
-            arrays["signature"] = signature(ready)
+            arrays["signature"] = signature(front_end.on(hardware))
     made = store.provenance() | {
         "corpus": corpora.title(clips["corpus"].iloc[0]),  # and not a path, as models are shared
         "clips": len(clips),

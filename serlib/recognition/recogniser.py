@@ -48,7 +48,7 @@ class Recogniser:
         if copies:  # with the layers of the model's own
             found = zip(map(Encoder.parse, copies), encoders, strict=False)
             encoders = [f"{copy.name}@{copy.revision}:{own.split(':')[-1]}" for copy, own in found]
-        self.front_end = Pooler(encoders, settings["pooling"], hardware.device, hardware.bfloat16)
+        self.front_end = Pooler(encoders, settings["pooling"]).on(hardware)
         self.inputs, self.classify = list(self.front_end.inputs), self._linear
         # This also loads the encoder, so that its absence is one error and not one for each file.
         heard, expected = signature(self.front_end), self.arrays["signature"]
