@@ -80,7 +80,7 @@ def test_a_recording_that_was_not_trained_on_keeps_its_emotion_in_any_form(
         (folder := tmp_path / str(number)).mkdir()
         for extension, (codec, new_rate) in codecs.items():
             resampled, _ = audio.load(file, sample_rate=new_rate)
-            audio.save(folder / f"a.{extension}", resampled, new_rate, codec=codec, bit_rate=96_000)
+            audio.save(folder / f"a.{extension}", resampled, new_rate, codec=codec, bit_rate=64_000)
         stereo = np.tile(audio.load(file, sample_rate=44_100)[0], (2, 1)).T
         soundfile.write(folder / "stereo.wav", stereo, 44_100)
         soundfile.write(folder / "half.wav", samples / 2, rate)
@@ -89,6 +89,18 @@ def test_a_recording_that_was_not_trained_on_keeps_its_emotion_in_any_form(
     found = np.reshape([result["emotion"] for result in predict(forms)], (len(files), 7))
     assert None not in found
     assert (found[:, 1:] == found[:, :1]).mean() >= 0.95
+
+
+def test_a_delay_of_a_few_milliseconds_hardly_moves_the_probabilities(p011, whisper_base, tmp_path):
+    """An M4A file often starts late, by its codec's delay."""
+    files = []
+    for file in p011["file"][:12]:
+        samples = audio.load(file, sample_rate=RATE)[0][: 4 * RATE]
+        for delay in (0, 190):
+            files.append(tmp_path / f"{len(files)}.wav")
+            soundfile.write(files[-1], np.pad(samples, (delay, 0)), RATE)
+    found = pd.DataFrame(result["probabilities"] for result in predict(files)).to_numpy()
+    assert np.median(np.abs(found[::2] - found[1::2]).max(axis=1)) < 0.01
 
 
 def test_speech_unlike_any_in_training_is_unfamiliar(emodb, whisper_base, tmp_path):

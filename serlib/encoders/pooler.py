@@ -21,6 +21,7 @@ from serlib.hardware import Hardware, keep_freed_memory
 RATE = 16_000
 WINDOW = 30 * RATE  # as much as Whisper has positions for
 SHORTEST = RATE // 10
+FRAME = RATE // 50  # from one of an encoder's frames to the next
 LEVEL = 0.05
 POOLINGS = ("neurons", "outputs")
 FAMILIES: dict[str, type[Whisper | Wav2Vec2]] = {"whisper": Whisper, "wav2vec2": Wav2Vec2}
@@ -31,7 +32,8 @@ class Pooler:
     """How a recording becomes the mean and standard deviation, over time, of encoders' layers.
 
     ``pooling`` says what is taken from a layer: the hidden ``neurons`` of its feed-forward
-    network, or its ``outputs``.
+    network, or its ``outputs``. ``anchored`` lays the frames by the sound and not by its start,
+    for predictions that do not turn on where a recording was cut.
     """
 
     sample_rate: ClassVar[int] = RATE
@@ -41,6 +43,7 @@ class Pooler:
     pooling: str = "neurons"
     device: str = "cpu"
     bfloat16: bool = False
+    anchored: bool = False
 
     def __post_init__(self) -> None:
         require_known("pooling", self.pooling, POOLINGS)
@@ -58,7 +61,7 @@ class Pooler:
     def identity(self, name: str) -> object:
         """All that decides the named input, as a key for the cache."""
         code = source_digest("encoders/pooler.py", f"encoders/{self.inputs[name].family}.py")
-        return [code, self.pooling, self.bfloat16]
+        return [code, self.pooling, self.bfloat16, self.anchored]
 
     def network(self, encoder: Encoder) -> Whisper | Wav2Vec2:
         """The encoder's network, which is loaded once."""
@@ -67,7 +70,7 @@ class Pooler:
 
     def read(self, samples: np.ndarray) -> Callable[[str], np.ndarray]:
         """A function that gives each layer by its name, as a single row."""
-        speech = prepare(samples)
+        speech = anchor(prepare(samples)) if self.anchored else prepare(samples)
 
         @cache
         def pooled(encoder: Encoder) -> dict[str, np.ndarray]:
@@ -83,6 +86,17 @@ def prepare(samples: np.ndarray) -> np.ndarray:
     speech = audio.trim(samples, top_db=30, frame_length=400, hop_length=80)
     speech = speech * (LEVEL / (audio.rms(speech) or 1))
     return np.pad(speech, (0, max(SHORTEST - len(speech), 0)))
+
+
+def anchor(speech: np.ndarray) -> np.ndarray:
+    """Drop less than a frame from the start, so that the same sounds always share a frame.
+
+    A codec's delay of a few milliseconds would otherwise change close calls. The phase of the
+    signal's peaks, at the rate of the frames, moves with the signal and survives lossy coding.
+    """
+    peaks = np.bincount(np.arange(len(speech)) % FRAME, np.square(np.square(speech)))
+    phase = -np.angle(np.fft.rfft(peaks)[1])
+    return speech[round(FRAME * phase / (2 * np.pi)) % FRAME :]
 
 
 @torch.inference_mode()

@@ -1,6 +1,7 @@
 """A saved model at work: from a stretch of speech to probabilities, and how far to trust them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,11 @@ class Recogniser:
         if copies:  # with the layers of the model's own
             found = zip(map(Encoder.parse, copies), encoders, strict=False)
             encoders = [f"{copy.name}@{copy.revision}:{own.split(':')[-1]}" for copy, own in found]
-        self.front_end = Pooler(encoders, settings["pooling"]).on(hardware)
+        pooler = Pooler(encoders, settings["pooling"]).on(hardware)
+        self.front_end = replace(pooler, anchored=True)
         self.inputs, self.classify = list(self.front_end.inputs), self._linear
         # This also loads the encoder, so that its absence is one error and not one for each file.
-        heard, expected = signature(self.front_end), self.arrays["signature"]
+        heard, expected = signature(pooler), self.arrays["signature"]
         if copies and not _is_near(heard, expected):
             names = " and ".join(encoder.rpartition("@")[0] for encoder in settings["encoders"])
             raise SerlibError(f"The model was trained on {names}, and these weights differ.")
