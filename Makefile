@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: book test lab reproduce model
+.PHONY: book test lab reproduce model benchmark
 
 book: .venv/installed
 	$(BIN)/serlib book $(BOOK_OPTIONS)
@@ -23,6 +23,9 @@ reproduce: .venv/installed
 
 model: .venv/installed
 	$(BIN)/python -m serlib.recognition.shipping
+
+benchmark: .venv/installed
+	$(BIN)/python -m benchmarks --store
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

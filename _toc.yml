@@ -24,5 +24,7 @@ parts:
       - file: book/guide
       - file: book/open_points
       - file: notebooks/12_speed
+      - file: book/extending
       - file: book/api
+      - file: book/licences
       - file: book/bibliography

@@ -1,10 +1,7 @@
-"""Time ten folds of Kim & Lee's network: serlib's path against plain PyTorch.
+"""Training, against plain PyTorch, and where its time goes."""
 
-Run it on a quiet machine. With ``--store`` the result replaces the one that the book shows.
-"""
-
-import argparse
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,16 +10,29 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 from tqdm import tqdm
 
-from serlib import scores, store
-from serlib.environment import results_folder
+from benchmarks.measuring import record_of
+from serlib import store
+from serlib.corpora import CREMAD_LONG
 from serlib.evaluation import cross_validate, present_checks, split
 from serlib.experiment import Experiment
 from serlib.features import extract
+from serlib.folds import fit_fold
+from serlib.hardware import Hardware, has_bfloat16
 from serlib.models.bilstm_cnn import BiLSTMCNN, CNNBranch
 from serlib.models.classifiers import Scaler
+from serlib.protocols import PROTOCOLS
 from serlib.records import Record
 from serlib.run import Run
 from serlib.training import cross_entropy, warm_up_and_decay
+
+EMOFORMER = Experiment("cremad-long", "emoformer", "emoformer-counts", CREMAD_LONG.emotion_sets[0])
+KINDS_OF_WORK = {  # by a word in the name of one of torch's operators
+    "convolution": "Convolutions",
+    "pool": "Pooling",
+    "batch_norm": "Batch normalisation",
+    "threshold|clamp": "ReLU",
+    "fill_|copy_": "Clearing and copying memory",
+}
 
 
 class PlainCNNBranch(CNNBranch):
@@ -35,7 +45,7 @@ class PlainCNNBranch(CNNBranch):
         return self.output(torch.cat([maps.mean(dim=(2, 3)), maps.amax(dim=(2, 3))], dim=1))
 
 
-def plain_folds(experiment: Experiment) -> pd.DataFrame:
+def plain_folds(experiment: Experiment, epochs: list[int]) -> pd.DataFrame:
     """The baseline: float32, a DataLoader, and one fold after another on all of torch's threads."""
     clips, folds = split(experiment)
     inputs = extract(clips, experiment.front_end, experiment.inputs)
@@ -47,52 +57,67 @@ def plain_folds(experiment: Experiment) -> pd.DataFrame:
         scaler = Scaler.of({name: x[fold.train] for name, x in inputs.items()})
         data = TensorDataset(*map(torch.from_numpy, scaler(inputs)), labels)
         loader = DataLoader(TensorDataset(*data[fold.train]), recipe.batch_size, shuffle=True)
-        network = BiLSTMCNN({name: x.shape[1:] for name, x in inputs.items()}, len(classes))
-        network.cnn = PlainCNNBranch()
-        optimiser = torch.optim.Adam(network.parameters())
-        rows = fold.predict["validation"]
-        for epoch in range(recipe.epochs):
+        assert experiment.architecture
+        network = experiment.architecture({n: x.shape[1:] for n, x in inputs.items()}, len(classes))
+        if isinstance(network, BiLSTMCNN):
+            network.cnn = PlainCNNBranch()
+        optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate)
+        rows, guesses = fold.predict[PROTOCOLS[experiment.protocol].scored_side], []
+        scored = DataLoader(TensorDataset(*data[rows][:-1]), 64)
+        for epoch in range(epochs[number - 1]):
             network.train()
             for step, (*batch, truth) in enumerate(loader):
-                progress = (epoch + (step + 0.5) / len(loader)) / recipe.epochs
-                optimiser.param_groups[0]["lr"] = recipe.learning_rate * warm_up_and_decay(progress)
+                if recipe.decay:
+                    share = warm_up_and_decay((epoch + (step + 0.5) / len(loader)) / recipe.epochs)
+                    optimiser.param_groups[0]["lr"] = recipe.learning_rate * share
                 optimiser.zero_grad()
                 (cross_entropy(network(*batch), truth, recipe) + network.penalty()).backward()
                 optimiser.step()
             with torch.no_grad():  # after every epoch, as serlib does for its curves
-                guesses = network.eval()(*data[rows][:-1]).argmax(dim=1).numpy()
-        predictions.append(clips.iloc[rows].assign(fold=number, predicted=classes[guesses]))
+                guesses.append(torch.cat([network.eval()(*batch) for batch in scored]).argmax(1))
+        best = int((torch.stack(guesses) == labels[rows]).sum(dim=1).argmax())
+        kept = guesses[best if recipe.patience else -1].numpy()
+        predictions.append(clips.iloc[rows].assign(fold=number, predicted=classes[kept]))
     return pd.concat(predictions)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", default="emodb")
-    parser.add_argument("--epochs", type=int, help="default: as in the book")
-    parser.add_argument("--store", action="store_true")
-    options = parser.parse_args()
-
-    experiment = Experiment(options.corpus, "bilstm-cnn", "kim-lee", epochs=options.epochs)
+def against_plain(experiment: Experiment) -> Record:
     checks = present_checks(experiment)
     extract(split(experiment)[0], experiment.front_end, experiment.inputs)  # cached for both
 
     start = time.perf_counter()
     run = Run(experiment, cross_validate(experiment, checks, None, device="cpu"), store.COMPUTED)
     middle = time.perf_counter()
-    plain = plain_folds(experiment)
+    plain = plain_folds(experiment, run.curves.groupby("fold").size().tolist())
     seconds = {"serlib": middle - start, "plain": time.perf_counter() - middle}
 
-    paths = {"serlib": run.predictions(), "plain": plain}
-    for path, predictions in paths.items():
-        print(f"{path:7}{seconds[path]:6.1f} s, accuracy {scores.accuracy(predictions):.1%}")
-    print(f"serlib is {seconds['plain'] / seconds['serlib']:.2f} times as fast")
-    if options.store:
-        columns = ["clip", "speaker", "emotion", "fold", "predicted"]
-        tables = {path: predictions[columns] for path, predictions in paths.items()}
-        made = run.record.made | {"seconds": seconds, "plain_threads": torch.get_num_threads()}
-        record = Record({"table": "training_speed", **experiment.describe()}, checks, made, tables)
-        record.save(results_folder() / f"{experiment.corpus}_training_speed")
+    columns = ["clip", "speaker", "emotion", "fold", "predicted"]
+    tables = {"serlib": run.predictions()[columns], "plain": plain[columns]}
+    made = run.record.made | {"seconds": seconds, "plain_threads": torch.get_num_threads()}
+    return Record({"table": "training_speed", **experiment.describe()}, checks, made, tables)
 
 
-if __name__ == "__main__":
-    main()
+def kim_lee(corpus: str, epochs: int | None = None) -> Record:
+    return against_plain(Experiment(corpus, "bilstm-cnn", "kim-lee", epochs=epochs))
+
+
+def emoformer() -> Record:
+    return against_plain(EMOFORMER)
+
+
+def profile() -> Record:
+    """The share of two epochs that each kind of operator takes, on one core."""
+    shares, one_core = {}, Hardware(bfloat16=has_bfloat16("cpu"))
+    for experiment in (Experiment("emodb", "bilstm-cnn", "kim-lee"), EMOFORMER):
+        clips, folds = split(experiment)
+        inputs = extract(clips, experiment.front_end, experiment.inputs)
+        for epochs in (1, 2):  # the first compiles the convolutions
+            with torch.profiler.profile() as profiler:
+                start = time.perf_counter()
+                fit_fold(replace(experiment, epochs=epochs), clips, inputs, folds[0], 1, one_core)
+                seconds = time.perf_counter() - start
+        spent = pd.Series({op.key: op.self_cpu_time_total / 1e6 for op in profiler.key_averages()})
+        shares[experiment.model_name] = {
+            kind: spent.filter(regex=word).sum() / seconds for word, kind in KINDS_OF_WORK.items()
+        }
+    return record_of(pd.DataFrame(shares))

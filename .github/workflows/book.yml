@@ -12,7 +12,7 @@ permissions:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -22,17 +22,10 @@ jobs:
           cache-dependency-path: constraints.txt
       - uses: actions/cache@v4
         with:
-          path: ${{ runner.temp }}/shared/corpora
+          path: ~/.local/share/serlib
           key: corpora-${{ hashFiles('serlib/corpora/emodb.py', 'serlib/corpora/ravdess.py') }}
-      - name: Fetch the corpora to where .ci/run looks for them
-        env:
-          SERLIB_DATA: ${{ runner.temp }}/shared/corpora
-        run: |
-          make .venv/installed
-          .venv/bin/serlib fetch emodb
-          .venv/bin/serlib fetch ravdess
-          ln -s "$RUNNER_TEMP/shared" ../shared
-      - run: .ci/run
+      - run: make book BOOK_OPTIONS=--strict # first, as it fetches the corpora for the tests
+      - run: make test
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

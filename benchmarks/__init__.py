@@ -1,0 +1,1 @@
+"""The measurements behind the chapter "Speed". `make benchmark` runs them all."""

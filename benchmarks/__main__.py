@@ -1,0 +1,43 @@
+"""Run the named benchmarks, or all of them. Use a quiet machine that has the three corpora."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks import costs, features, growth, interfaces, rival, training
+from serlib.environment import results_folder
+from serlib.errors import require_known
+from serlib.records import Record
+
+BENCHMARKS: dict[str, Callable[[], Record]] = {
+    "features": features.against_librosa,
+    "training-emodb": partial(training.kim_lee, "emodb"),
+    "training-ravdess": partial(training.kim_lee, "ravdess", epochs=3),
+    "training-emoformer": training.emoformer,
+    "profile": training.profile,
+    "rival": rival.against_nkululeko,
+    "interfaces": interfaces.every_interface,
+    "book": interfaces.book,
+    "growth": growth.many_clips,
+    "ears": growth.long_clips,
+    "costs": costs.of_every_model,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", default=[*BENCHMARKS], help=", ".join(BENCHMARKS))
+    parser.add_argument("--store", action="store_true", help="replace what the book shows")
+    options = parser.parse_args()
+    for name in options.names:
+        require_known("benchmark", name, BENCHMARKS)
+    for name in options.names:
+        record = BENCHMARKS[name]()
+        summary = record.made.get("seconds") or record.tables["table"].to_string()
+        print(f"\n{name}\n{summary}", flush=True)
+        if options.store:
+            record.save(results_folder() / f"speed_{name}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""Each feature by notebook, command and Python, in a new process, on two sizes of input."""
+
+import sys
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from benchmarks.measuring import SERLIB, empty_cache, record_of, run
+from serlib import audio
+from serlib.corpora import load_clips
+from serlib.environment import book_folder
+from serlib.records import Record
+
+RATE = 44_100
+Command = tuple[str | Path, ...]
+
+
+def python(module: str, call: str) -> Command:
+    imports = "from serlib.corpora import load_clips; from serlib.experiment import Experiment"
+    imports *= "clips.csv" in call
+    return sys.executable, "-c", f"{imports}\nfrom serlib.{module} import *\n{call}"
+
+
+def notebook(name: str, **parameters: str) -> Command:
+    settings = (word for pair in parameters.items() for word in ("-p", *pair))
+    file = book_folder() / "notebooks" / f"{name}.ipynb"
+    return SERLIB.with_name("papermill"), file, "out.ipynb", *settings
+
+
+ON_A_CORPUS = {
+    ("Encode, empty cache", "Python"): python(
+        "features",
+        "fast = Experiment('clips.csv'); from serlib.hardware import Hardware\n"
+        "extract(load_clips('clips.csv'), fast.front_end, fast.inputs,"
+        " hardware=Hardware.choose(folds=1))",
+    ),
+    ("Audit, empty cache", "Command"): (SERLIB, "audit", "clips.csv"),
+    ("Audit", "Command"): (SERLIB, "audit", "clips.csv"),
+    ("Audit", "Python"): python("audit", "audit(load_clips('clips.csv'))"),
+    ("Evaluate", "Command"): (SERLIB, "evaluate", "clips.csv", "--fresh"),
+    ("Evaluate", "Python"): python("evaluation", "evaluate(Experiment('clips.csv'), fresh=True)"),
+    ("Evaluate", "Notebook"): notebook(
+        "10_your_corpus", corpus="clips.csv", models="fast", fresh="true"
+    ),
+    ("Train", "Command"): (SERLIB, "train", "clips.csv", "--out", "model"),
+    ("Train", "Python"): python("recognition.fitting", "train(Experiment('clips.csv'), 'model')"),
+}
+ON_A_RECORDING = {
+    ("Predict", "Command"): (SERLIB, "predict", "speech.wav"),
+    ("Predict", "Python"): python("recognition.prediction", "list(predict('speech.wav'))"),
+    ("Predict", "Notebook"): notebook("11_your_recordings", recordings="speech.wav"),
+}
+
+
+def write_speech(file: Path, minutes: float) -> None:
+    """CREMA-D's clips with half a second after each, as a stereo WAV."""
+    with soundfile.SoundFile(file, "w", RATE, channels=2) as recording:
+        for clip in cycle(load_clips("cremad")["file"].sample(frac=1, random_state=0)):
+            samples = np.pad(audio.load(clip, sample_rate=RATE)[0], (0, RATE // 2))
+            recording.write(np.c_[samples, samples] / 2)
+            if recording.frames >= 60 * minutes * RATE:
+                break
+
+
+def every_interface() -> Record:
+    cremad, rows = load_clips("cremad").drop_duplicates("digest"), []
+    for n_clips, minutes in ((535, 6), (5350, 60)):
+        clips = cremad.sample(n_clips, random_state=0)[["file", "speaker", "emotion"]]
+        sides = np.where(clips["speaker"] < "1070", "train", "test")
+        with empty_cache() as folder:
+            clips.assign(split=sides).to_csv(folder / "clips.csv", index=False)
+            write_speech(folder / "speech.wav", minutes)
+            sizes = {"clips": n_clips}, {"minutes": minutes}
+            for commands, size in zip((ON_A_CORPUS, ON_A_RECORDING), sizes, strict=True):
+                for (work, interface), command in commands.items():
+                    cost, _ = run(*command, folder=folder)
+                    rows.append({"work": work, "interface": interface, **size, **cost})
+    return record_of(pd.DataFrame(rows))
+
+
+def book() -> Record:
+    rows = {"--help": pd.DataFrame(run(SERLIB, "--help")[0] for _ in range(5)).median().to_dict()}
+    with empty_cache() as folder:
+        rows["book"], _ = run(SERLIB, "book", "--out", folder / "book")
+    return record_of(pd.DataFrame.from_dict(rows, orient="index"))
