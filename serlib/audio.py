@@ -119,7 +119,12 @@ def _is_open_ended(file: str | Path) -> bool:
 @contextmanager
 def _media(file: str | Path) -> Iterator[InputContainer]:
     try:
-        with _open(Path(file)) as handle, av.open(handle, "r", metadata_errors="ignore") as media:
+        # FFmpeg would search a WAV for a hidden codec, for eight times as long as it decodes it.
+        options = {"max_probe_packets": "1"}
+        with (
+            _open(Path(file)) as handle,
+            av.open(handle, "r", container_options=options, metadata_errors="ignore") as media,
+        ):
             yield media
     except (FileNotFoundError, PermissionError) as error:
         raise SerlibError(f"{file} cannot be opened: {error.strerror}.") from error
