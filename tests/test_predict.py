@@ -17,6 +17,7 @@ from serlib.cli import main
 from serlib.corpora import load_clips
 from serlib.environment import results_folder
 from serlib.recognition.prediction import predict
+from serlib.recognition.printing import print_table
 from serlib.recognition.recogniser import doubts
 
 RATE = 16_000
@@ -146,3 +147,11 @@ def test_a_first_prediction_waits_for_no_library_that_it_does_not_use(whisper_ba
     file = load_clips("demo")["file"][0]
     done = run_alone(f"main(['predict', {file!r}]); print({slow} & set(sys.modules))")
     assert (done.stdout.splitlines()[-1], done.stderr) == ("set()", "")
+
+
+def test_the_table_lines_up_for_labels_in_a_wide_script(capsys):
+    emotions = ["悲しみ", "joy"]
+    results = [{"file": "a", "emotion": name, "probabilities": {name: 1}} for name in emotions]
+    print_table(results, emotions)
+    _, wide, narrow = capsys.readouterr().out.splitlines()
+    assert wide.index("%") + len("悲しみ") == narrow.index("%")

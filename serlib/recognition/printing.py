@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import wcwidth
+
 from serlib.text import as_cell, printable
 
 Result = dict[str, Any]
@@ -26,10 +28,11 @@ def print_csv(results: Iterable[Result], emotions: Sequence[str]) -> None:
 
 
 def print_table(results: Iterable[Result], emotions: Sequence[str]) -> None:
-    width = max(map(len, [*emotions, "no speech"]))
+    width = max(map(wcwidth.width, [*emotions, "no speech"]))  # some scripts take two columns
 
     def print_line(emotion: str, probability: str, remark: str, place: str) -> None:
-        print(printable(f"{emotion:{width}}  {probability:>11}  {remark:16}  {place}"), flush=True)
+        line = f"{wcwidth.ljust(emotion, width)}  {probability:>11}  {remark:16}  {place}"
+        print(printable(line), flush=True)
 
     print_line("Emotion", "Probability", "Uncertain", "Recording")
     for result in results:
