@@ -82,7 +82,7 @@ def test_features_are_computed_once_unless_settings_change_or_the_cache_is_damag
 
 def test_features_are_the_same_to_the_bit_however_many_jobs_computed_them(tmp_path, monkeypatch):
     clips = load_clips("demo").head(6)
-    monkeypatch.setattr(extraction, "SECONDS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(extraction, "SECONDS_WORTH_A_PROCESS", 0)
     results = []
     for jobs in (1, 2):
         monkeypatch.setenv("SERLIB_CACHE", str(tmp_path / str(jobs)))

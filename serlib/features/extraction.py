@@ -1,5 +1,6 @@
 """Running a front end over a clip table, in parallel and only once for each recording."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -23,7 +24,7 @@ from serlib.workers import side_by_side
 
 AnyFrontEnd = FrontEnd | Segmenter | Pooler
 CLIP_ROW = "clip_row"
-SECONDS_WORTH_A_PROCESS = 20_000  # of audio. Threads do less before processes have started
+SECONDS_WORTH_A_PROCESS = 12  # of work. Threads finish less before new processes would
 SOURCES = ("audio", "augment", "conditions", "features/extraction", "features/xvector")
 
 
@@ -34,6 +35,10 @@ class Job:
     file: str
     seconds: float
     entries: dict[str, dict[str, Path]]
+
+    @property
+    def size(self) -> float:
+        return self.seconds * len(self.entries)
 
     def is_done(self) -> bool:
         return all(path.exists() for paths in self.entries.values() for path in paths.values())
@@ -89,12 +94,15 @@ def extract(
 def _fill_cache(
     work: list[Job], front_end: AnyFrontEnd, jobs: int | None, scheduler: str | None
 ) -> None:
-    if not work:
+    seconds = 0.0
+    # The first two are done here: librosa compiles for one, and the other is timed.
+    for job in [] if scheduler else work[:2]:
+        start = time.perf_counter()
+        _fill(job, front_end)
+        seconds = (time.perf_counter() - start) * sum(each.size for each in work) / job.size
+    if not (work := work if scheduler else work[2:]):
         return
-    if not scheduler:  # so that librosa compiles once, and not in every worker
-        _fill(work.pop(), front_end)
-    # NumPy lets go of the GIL for much of the time, and torch for nearly all.
-    seconds = sum(job.seconds * len(job.entries) for job in work)
+    # NumPy lets go of the GIL for some of the time, and torch for nearly all.
     threads = isinstance(front_end, Pooler) or seconds < SECONDS_WORTH_A_PROCESS
     done = side_by_side(
         (partial(_fill, job, front_end) for job in work),
