@@ -37,15 +37,22 @@ def side_by_side(
     backend: str | None = None,
     *,
     scheduler: str | None = None,
+    brief: bool = False,
 ) -> Iterator[Result]:
-    """Each task's result, as soon as it is there. Here, ``backend`` is by default processes."""
+    """Each task's result, as soon as it is there. Tasks that are ``brief`` travel in batches.
+
+    On this machine, ``backend`` is by default processes.
+    """
+    batch = "auto" if brief else 1
     if scheduler:
-        return _on_cluster(tasks, scheduler)
-    parallel = joblib.Parallel(jobs, backend, batch_size=1, return_as="generator_unordered")
+        return _on_cluster(tasks, scheduler, batch)
+    parallel = joblib.Parallel(jobs, backend, batch_size=batch, return_as="generator_unordered")
     return parallel(joblib.delayed(task)() for task in tasks)
 
 
-def _on_cluster(tasks: Iterable[Callable[[], Result]], scheduler: str) -> Iterator[Result]:
+def _on_cluster(
+    tasks: Iterable[Callable[[], Result]], scheduler: str, batch: str | int
+) -> Iterator[Result]:
     try:
         from distributed import Client
 
@@ -58,7 +65,9 @@ def _on_cluster(tasks: Iterable[Callable[[], Result]], scheduler: str) -> Iterat
     with joblib.parallel_config("dask", client=client) as config:
         # Told of only one worker, joblib would do the tasks here.
         config["backend"].effective_n_jobs = lambda _: 2
-        parallel = joblib.Parallel(pre_dispatch="all", return_as="generator_unordered")
+        parallel = joblib.Parallel(
+            batch_size=batch, pre_dispatch="all", return_as="generator_unordered"
+        )
     cache_folder().mkdir(parents=True, exist_ok=True)
     with client, tempfile.NamedTemporaryFile(dir=cache_folder()) as token:
         shared = token.name, _code(), folder_variables()

@@ -1,7 +1,7 @@
 """Running a front end over a clip table, in parallel and only once for each recording."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
@@ -23,6 +23,7 @@ from serlib.hardware import Hardware, keep_freed_memory
 from serlib.workers import side_by_side
 
 AnyFrontEnd = FrontEnd | Segmenter | Pooler
+Found = tuple[str, dict[str, Arrays]]  # a file, and the inputs of each of its copies
 CLIP_ROW = "clip_row"
 SECONDS_WORTH_A_PROCESS = 12  # of work. Threads finish less before new processes would
 SOURCES = ("audio", "augment", "conditions", "features/extraction", "features/xvector")
@@ -79,8 +80,8 @@ def extract(
     # One thread a recording: matrix products round differently on more, and the cache is shared.
     with Hardware().limit_threads(), joblib.parallel_config("loky", inner_max_num_threads=1):
         left = [job for job in work.values() if not job.is_done()]
-        _fill_cache(left, front_end, jobs, hardware.scheduler if hardware else None)
-        found = {file: _run(job, front_end) for file, job in work.items()}
+        found = dict(_compute(left, front_end, jobs, hardware.scheduler if hardware else None))
+        found |= dict(_run(job, front_end) for job in work.values() if job.file not in found)
     arrays = {
         name: np.concatenate([found[file][copy][name] for file, *_, copy in rows])
         for name in inputs
@@ -91,36 +92,28 @@ def extract(
     return arrays
 
 
-def _fill_cache(
+def _compute(
     work: list[Job], front_end: AnyFrontEnd, jobs: int | None, scheduler: str | None
-) -> None:
+) -> Iterator[Found]:
+    first, rest = ([], work) if scheduler else (work[:2], work[2:])
     seconds = 0.0
-    # The first two are done here: librosa compiles for one, and the other is timed.
-    for job in [] if scheduler else work[:2]:
+    for job in first:  # librosa compiles for one, and the other tells how long the rest will take
         start = time.perf_counter()
-        _fill(job, front_end)
-        seconds = (time.perf_counter() - start) * sum(each.size for each in work) / job.size
-    if not (work := work if scheduler else work[2:]):
+        yield _run(job, front_end)
+        seconds = (time.perf_counter() - start) * sum(each.size for each in rest) / job.size
+    if not rest:
         return
     # NumPy lets go of the GIL for some of the time, and torch for nearly all.
     threads = isinstance(front_end, Pooler) or seconds < SECONDS_WORTH_A_PROCESS
-    done = side_by_side(
-        (partial(_fill, job, front_end) for job in work),
-        jobs or joblib.cpu_count(),
-        "threading" if threads else None,
-        scheduler=scheduler,
-    )
-    for _ in tqdm(done, "Features", len(work), unit="clip", leave=False, delay=1):
-        pass
+    tasks = (partial(_run, job, front_end) for job in rest)
+    backend = "threading" if threads else None
+    done = side_by_side(tasks, jobs or joblib.cpu_count(), backend, scheduler=scheduler, brief=True)
+    yield from tqdm(done, "Features", len(rest), unit="clip", leave=False, delay=1)
 
 
-def _fill(job: Job, front_end: AnyFrontEnd) -> None:
-    keep_freed_memory()
-    _run(job, front_end)
-
-
-def _run(job: Job, front_end: AnyFrontEnd) -> dict[str, Arrays]:
+def _run(job: Job, front_end: AnyFrontEnd) -> Found:
     """Each copy's inputs, from the cache. The audio is read only if something is missing."""
+    keep_freed_memory()
 
     @cache
     def recording() -> Recording:
@@ -138,4 +131,4 @@ def _run(job: Job, front_end: AnyFrontEnd) -> dict[str, Arrays]:
     for copy, paths in job.entries.items():
         for name, path in paths.items():
             found[copy] |= cached_arrays(path, partial(compute, copy, name))
-    return found
+    return job.file, found

@@ -7,11 +7,10 @@ from functools import cache, cached_property
 
 import librosa
 import numpy as np
-from scipy import sparse
 
 WINDOW, HOP = 2048, 512  # librosa's defaults, in samples
 _hann = cache(lambda: librosa.filters.get_window("hann", WINDOW))
-_mel_filters = cache(lambda rate: sparse.csr_array(librosa.filters.mel(sr=rate, n_fft=WINDOW)))
+_mel_filters = cache(lambda rate: librosa.filters.mel(sr=rate, n_fft=WINDOW))
 _chroma_filters = cache(
     lambda rate, tuning: librosa.filters.chroma(sr=rate, n_fft=WINDOW, tuning=tuning)
 )
