@@ -11,10 +11,11 @@ from serlib.records import Record
 
 BENCHMARKS: dict[str, Callable[[], Record]] = {
     "features": features.against_librosa,
+    "profile-features": features.profile,
     "training-emodb": partial(training.kim_lee, "emodb"),
     "training-ravdess": partial(training.kim_lee, "ravdess", epochs=3),
     "training-emoformer": training.emoformer,
-    "profile": training.profile,
+    "profile-training": training.profile,
     "rival": rival.against_nkululeko,
     "interfaces": interfaces.every_interface,
     "book": interfaces.book,

@@ -1,14 +1,18 @@
 """Feature extraction from an empty cache, against a loop of plain librosa calls."""
 
+import cProfile
+import os
+import sys
 import time
 from collections.abc import Callable
+from unittest import mock
 
 import librosa
 import numpy as np
 import pandas as pd
 from librosa import effects, feature
 
-from benchmarks.measuring import empty_cache, record_of
+from benchmarks.measuring import empty_cache, record_of, run
 from serlib.augment import EMOFORMER_AUGMENTATIONS, with_copies
 from serlib.corpora import load_clips
 from serlib.features import FrontEnd, Segmenter, extract
@@ -16,6 +20,17 @@ from serlib.records import Record
 
 RATE = 16_000
 Extractor = Callable[[pd.DataFrame, str], list[np.ndarray]]  # from clips and their corpus to arrays
+PROFILED_FILES = 50
+KINDS_OF_WORK = {  # by a function's file and name, with all that it calls
+    "Decoding": "audio.py:_decode$",
+    "Resampling": "core.audio.py:resample$",
+    "Fourier transforms": "spectrum.py:i?stft$",
+    "Writing the cache": ":savez$",
+}
+FIRST_CLIP = (
+    "from serlib.features import FrontEnd; import numpy; "
+    "FrontEnd().read(numpy.sin(numpy.arange(16_000, dtype='float32')))('means')"
+)
 
 
 def plain_mfcc(y: np.ndarray) -> np.ndarray:
@@ -91,3 +106,22 @@ def against_librosa() -> Record:
             {"work": work, "corpus": corpus, "clips": size, "difference": difference} | seconds
         )
     return record_of(pd.DataFrame(rows))
+
+
+def profile() -> Record:
+    """The share of each job that each kind of work takes on one core, and a worker's start."""
+    rows = []
+    for work, _, ours, corpus, _ in JOBS:
+        clips = load_clips(corpus).sample(PROFILED_FILES, random_state=0)
+        with mock.patch.dict(os.environ, LOKY_MAX_CPU_COUNT="1"):
+            for part in (clips.head(2), clips):  # the first imports and compiles
+                with empty_cache(), cProfile.Profile() as profiler:
+                    ours(part, corpus)
+        profiler.create_stats()
+        calls = profiler.stats.items()
+        spent = pd.Series({f"{file}:{name}": times[3] for (file, _, name), times in calls})
+        total = spent.filter(regex=f":{ours.__name__}$").sum()
+        shares = {kind: spent.filter(regex=x).sum() / total for kind, x in KINDS_OF_WORK.items()}
+        rows.append({"work": work, "corpus": corpus} | shares)
+    start, _ = run(sys.executable, "-c", FIRST_CLIP)
+    return record_of(pd.DataFrame(rows).assign(start=start["seconds"]))

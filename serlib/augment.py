@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 
 import librosa
 import numpy as np
@@ -34,14 +35,16 @@ class Recording:
     def stretched(self, rate: float) -> np.ndarray:
         """The recording at ``rate`` times its tempo, and the same pitch.
 
-        This is librosa's phase vocoder without its loop over frames: adding up the changes of
+        This is librosa's phase vocoder without its trigonometry: adding up the changes of
         phase is the same as multiplying up phasors.
         """
         magnitude, phasor = self._frames
         fraction, whole = np.modf(np.arange(0, len(magnitude) - 2, rate))
         weight, before = fraction[:, None].astype(magnitude.dtype), whole.astype(int)
         turns = phasor[before[:-1] + 1] * phasor[before[:-1]].conj()
-        frames = np.cumprod(np.vstack([phasor[:1], turns]), axis=0)
+        frames = np.vstack([phasor[:1], turns])
+        for last, frame in pairwise(frames):  # np.cumprod takes seven times as long
+            frame *= last
         frames *= (1 - weight) * magnitude[before] + weight * magnitude[before + 1]
         return librosa.istft(frames.T, length=round(len(self.samples) / rate))
 
