@@ -9,6 +9,7 @@ from unittest import mock
 
 import joblib
 import papermill
+from traitlets.config import Config
 
 from serlib.corpora import EMODB, RAVDESS
 from serlib.corpora.download import fetch
@@ -20,6 +21,7 @@ SOURCES = ("_config.yml", "_toc.yml", "book", "notebooks")
 UNUSED = ("results", "*.safetensors", "*-report", ".*")
 MARKER = ".serlib-build"
 MOST_KERNELS = 3  # at about 1 GB each
+ENCRYPTED = Config(KernelManager={"transport_encryption": "auto"})  # or each kernel warns
 
 
 def build_book(out: Path, build: Build = Build.READ) -> Path:
@@ -54,7 +56,9 @@ def execute(notebook: Path, output: Path, build: Build, **parameters: object) ->
     try:
         with mock.patch.dict(os.environ, _variables(build)):
             files = notebook.resolve(), output.resolve()
-            papermill.execute_notebook(*files, parameters, progress_bar=False, cwd=files[1].parent)
+            papermill.execute_notebook(
+                *files, parameters, progress_bar=False, cwd=files[1].parent, config=ENCRYPTED
+            )
     except papermill.PapermillExecutionError as error:
         raise SerlibError(f"{output} stopped: {error.ename}: {error.evalue}") from error
 

@@ -6,11 +6,13 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from huggingface_hub.constants import HF_HUB_CACHE
 
 from serlib import audio
 from serlib.cli import main
@@ -147,6 +149,16 @@ def test_a_first_prediction_waits_for_no_library_that_it_does_not_use(whisper_ba
     file = load_clips("demo")["file"][0]
     done = run_alone(f"main(['predict', {file!r}]); print({slow} & set(sys.modules))")
     assert (done.stdout.splitlines()[-1], done.stderr) == ("set()", "")
+
+
+def test_a_prediction_starts_no_telemetry(inbox, tmp_path):
+    """ONNX Runtime's begins by saving a device id. It keeps quiet if it sees a CI's variables."""
+    home = tmp_path / "home"
+    home.mkdir()
+    variables = {"HOME": str(home), "HF_HUB_CACHE": HF_HUB_CACHE, "HF_HUB_OFFLINE": "1"}
+    command = [Path(sys.executable).with_name("serlib"), "predict", inbox / "sub"]
+    subprocess.run(command, env=variables, check=True)
+    assert [file for file in home.rglob("*") if file.is_file()] == []
 
 
 def test_the_table_lines_up_for_labels_in_a_wide_script(capsys):
