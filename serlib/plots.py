@@ -100,5 +100,7 @@ def confusion_matrix(predictions: pd.DataFrame, axes: Axes, title: str) -> None:
         ax=axes,
     )
     axes.set(title=title, xlabel="Predicted", ylabel="True")
+    assert isinstance(axes.figure, Figure)
+    axes.figure.set_layout_engine("compressed")  # or square panels push a label off the edge
     axes.set_xticklabels(emotions, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticklabels(emotions, rotation=0)
