@@ -113,6 +113,11 @@ def test_speech_unlike_any_in_training_is_unfamiliar(emodb, whisper_base, tmp_pa
     assert ("unfamiliar" in usual["doubts"], "unfamiliar" in squeaky["doubts"]) == (False, True)
 
 
+def test_the_smallest_corpus_that_the_model_learnt_from_is_familiar(emodb, whisper_base):
+    learnt = emodb[emodb["emotion"] != "boredom"].sample(60, random_state=0)
+    assert sum("unfamiliar" in result["doubts"] for result in predict(learnt["file"])) <= 3
+
+
 @pytest.mark.parametrize(
     ("probabilities", "weak"),
     [([0.45, 0.2, 0.2, 0.15], True), ([0.55, 0.45], True), ([0.55, 0.3, 0.15], False)],

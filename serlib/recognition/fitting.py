@@ -13,7 +13,7 @@ from serlib.corpora.corpus import UNKNOWN
 from serlib.errors import SerlibError, TooFewClips
 from serlib.evaluation import clips_of
 from serlib.experiment import Experiment
-from serlib.features import Pooler, extract
+from serlib.features import CLIP_ROW, Pooler, extract
 from serlib.folds import fit_classifier, fit_fold
 from serlib.hardware import Hardware
 from serlib.models.probe import balance, calibrate, inner_folds, standardise
@@ -23,7 +23,7 @@ from serlib.protocols import Fold
 from serlib.recognition.recogniser import distances, flatten, signature
 from serlib.recognition.saved import SavedModel, check_destination
 
-FAMILIAR = 0.99  # the share of the training clips that a familiar clip is no stranger than
+FAMILIAR = 0.99  # the share of a training corpus that a familiar clip is no stranger than
 SAMPLE = 5000  # of them are enough to tell
 
 
@@ -51,6 +51,7 @@ def fit(
     device, jobs = read_parameter("device", device), read_parameter("jobs", jobs)
     hardware, front_end = Hardware.choose(device, jobs, folds=1), experiment.front_end
     table = with_copies(clips, experiment.applied_augmentations)
+    table["origin"] = table.get("origin", "")
     inputs = extract(table, front_end, experiment.inputs, jobs=jobs, hardware=hardware)
 
     power = 1.0  # a probe's head calibrates itself
@@ -59,7 +60,9 @@ def fit(
     with epoch_bar("Fitting on all clips", total=experiment.recipe.epochs, done=0) as on_epoch:
         everything = Fold(np.arange(len(table)), {})
         classifier = fit_classifier(experiment, table, inputs, everything, 1, hardware, on_epoch)
-    arrays = classifier.to_arrays() | _familiarity({n: inputs[n] for n in experiment.inputs})
+    origins = table["origin"].to_numpy()[inputs.get(CLIP_ROW, slice(None))]
+    heard = {name: inputs[name] for name in experiment.inputs}
+    arrays = classifier.to_arrays() | _familiarity(heard, origins)
     arrays["power"] = np.array(power)
 
     settings = asdict(front_end)
@@ -89,7 +92,7 @@ def _rehearse(
 
     Returns the experiment with its number of epochs, and the power to raise probabilities to.
     """
-    aside = inner_folds(table.assign(origin=table.get("origin", ""))) == 0
+    aside = inner_folds(table) == 0
     if table["emotion"][~aside].nunique() < 2:
         raise TooFewClips("Calibrating needs two or more emotions from each of two speakers.")
     scored = np.flatnonzero(aside & (table["copy"] == ORIGINAL))
@@ -104,9 +107,12 @@ def _rehearse(
     return experiment, calibrate(logs / 10, labels, balance(labels))[0] / 10  # from 0.1 to 10
 
 
-def _familiarity(inputs: Arrays) -> Arrays:
+def _familiarity(inputs: Arrays, origins: np.ndarray) -> Arrays:
     """Where the training clips' features lie, and how far from there they stray."""
-    rows = flatten({name: x[:: 1 + len(x) // SAMPLE] for name, x in inputs.items()})
+    step = 1 + len(origins) // SAMPLE
+    rows = flatten({name: x[::step] for name, x in inputs.items()})
     centre, spread = (x.astype(np.float32) for x in standardise(rows.astype(np.float32)))
-    farthest = np.quantile(distances(rows, centre, spread), FAMILIAR)
+    # By corpus, or a small one would be strange beside a large one.
+    by_corpus = pd.Series(distances(rows, centre, spread)).groupby(origins[::step])
+    farthest = by_corpus.quantile(FAMILIAR).max()
     return {"centre": centre, "spread": spread, "farthest": np.array(farthest)}
