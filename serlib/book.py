@@ -21,7 +21,11 @@ SOURCES = ("_config.yml", "_toc.yml", "book", "notebooks")
 UNUSED = ("results", "*.safetensors", "*-report", ".*")
 MARKER = ".serlib-build"
 MOST_KERNELS = 3  # at about 1 GB each
-ENCRYPTED = Config(KernelManager={"transport_encryption": "auto"})  # or each kernel warns
+KERNELS = Config(
+    KernelManager={"transport_encryption": "auto"},
+    # A kernel is interrupted as it is shut down, and may log that as an error.
+    NotebookClient={"extra_arguments": ["--log-level=CRITICAL"]},
+)
 
 
 def build_book(out: Path, build: Build = Build.READ) -> Path:
@@ -57,7 +61,7 @@ def execute(notebook: Path, output: Path, build: Build, **parameters: object) ->
         with mock.patch.dict(os.environ, _variables(build)):
             files = notebook.resolve(), output.resolve()
             papermill.execute_notebook(
-                *files, parameters, progress_bar=False, cwd=files[1].parent, config=ENCRYPTED
+                *files, parameters, progress_bar=False, cwd=files[1].parent, config=KERNELS
             )
     except papermill.PapermillExecutionError as error:
         raise SerlibError(f"{output} stopped: {error.ename}: {error.evalue}") from error
