@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 FAULTS = """() => {
     const all = selector => [...document.querySelectorAll(selector)];
     const prose = document.querySelector("article").cloneNode(true);
-    prose.querySelectorAll("pre, code, .sig, script, style, mjx-container").forEach(x => x.remove());
+    prose.querySelectorAll("pre,code,.sig,script,style,mjx-container").forEach(x => x.remove());
     return [
         ...all("article img").filter(x => !x.naturalWidth).map(x => `broken image: ${x.alt}`),
         ...all("article img:not([alt]), article img[alt='']").map(() => "no alt text"),

@@ -121,11 +121,7 @@ def test_workers_that_would_train_other_code_than_the_callers_are_stopped(monkey
             lambda logits, labels, _: nn.functional.cross_entropy(logits, labels),
         ),
         (training, "warm_up_and_decay", lambda progress: 1 - progress),
-        (
-            librosa.feature,
-            "zero_crossing_rate",
-            lambda y: librosa.feature.rms(y=y),
-        ),
+        (librosa.feature, "rms", librosa.feature.zero_crossing_rate),
     ],
     ids=["penalty", "dropout", "pooling", "loss", "schedule", "feature"],
 )
