@@ -1,6 +1,7 @@
 """Decoding, encoding and trimming. Explained in the chapter "The corpora"."""
 
 import io
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
-import librosa
 import numpy as np
 import soxr
 from av.container import InputContainer
@@ -38,7 +38,9 @@ def load(file: str | Path, *, sample_rate: int | None = None) -> tuple[np.ndarra
     samples = np.concatenate(blocks)
     if sample_rate is None or sample_rate == rates[0]:
         return samples, rates[0]
-    return librosa.resample(samples, orig_sr=rates[0], target_sr=sample_rate), sample_rate
+    resampled = soxr.resample(samples, rates[0], sample_rate)
+    length = math.ceil(len(samples) * (sample_rate / rates[0]))  # as librosa.resample has it
+    return np.pad(resampled, (0, 1))[:length], sample_rate
 
 
 def stream(file: str | Path, *, sample_rate: int) -> Iterator[np.ndarray]:

@@ -9,6 +9,7 @@ from unittest import mock
 
 import joblib
 import papermill
+from nbclient.exceptions import DeadKernelError
 from traitlets.config import Config
 
 from serlib.corpora import EMODB, RAVDESS
@@ -65,6 +66,8 @@ def execute(notebook: Path, output: Path, build: Build, **parameters: object) ->
             )
     except papermill.PapermillExecutionError as error:
         raise SerlibError(f"{output} stopped: {error.ename}: {error.evalue}") from error
+    except DeadKernelError as error:
+        raise SerlibError(f"{output} stopped: Python crashed, or ran out of memory.") from error
 
 
 def _execute_chapter(notebook: Path, build: Build, folders: dict[str, str], shared: bool) -> None:

@@ -12,7 +12,9 @@ import librosa
 import numpy as np
 from scipy import signal
 
-from serlib import audio
+from serlib import audio, compiling
+
+compiling.take_turns()  # here, as every other module that uses librosa imports this one
 
 
 def noise(samples: np.ndarray, sample_rate: int, severity: float = 0.5) -> np.ndarray:

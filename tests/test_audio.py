@@ -34,6 +34,13 @@ def test_resampling_keeps_pitch_and_length(tmp_path, extension):
     assert np.abs(np.fft.rfft(samples, rate)).argmax() == 440
 
 
+@pytest.mark.parametrize("rate", [8000, 16_000, 22_050, 44_100])
+def test_resampling_equals_librosas(any_corpus, rate):
+    for file in any_corpus["file"].iloc[::50]:
+        expected, _ = librosa.load(file, sr=rate)
+        np.testing.assert_array_equal(audio.load(file, sample_rate=rate)[0], expected)
+
+
 @pytest.mark.parametrize("extension", ["wav", "flac"])
 @pytest.mark.parametrize("kept", [0, 0.001, 0.5])
 def test_a_file_that_is_cut_short_is_refused(tmp_path, extension, kept):
