@@ -4,6 +4,7 @@ import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,6 +13,8 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from serlib.errors import SerlibError
+
+_PORTABLE = ContextVar("portable", default=False)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Hardware:
     @classmethod
     def choose(cls, device: str = "auto", jobs: int | None = None, *, folds: int) -> "Hardware":
         """Share the machine's cores among the folds, so that none is asked for twice."""
+        if _PORTABLE.get():
+            return cls()
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         gpus = torch.cuda.device_count()
@@ -64,6 +69,16 @@ class Hardware:
             processor = torch.cuda.get_device_name(self.device)
         settings = ("device", "bfloat16", "jobs", "threads")
         return {"processor": processor} | {name: getattr(self, name) for name in settings}
+
+
+@contextmanager
+def portable() -> Iterator[None]:
+    """Choose one core and float32, whatever is asked for, so that all machines get one answer."""
+    token = _PORTABLE.set(True)
+    try:
+        yield
+    finally:
+        _PORTABLE.reset(token)
 
 
 @cache

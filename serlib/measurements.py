@@ -10,6 +10,7 @@ import pandas as pd
 from serlib import corpora, store
 from serlib.corpora.table import audio_digest
 from serlib.evaluation import quick_subset
+from serlib.hardware import portable
 from serlib.records import Checks, Record
 
 
@@ -45,7 +46,8 @@ def measure(
         return Measurement(function(clips, **settings), title, store.COMPUTED, quick)
 
     probe = corpora.demo_clips(corpora.get_corpus(corpus).sample_rate).iloc[::3]
-    small = function(probe, **settings | (in_miniature or {}))
+    with portable():
+        small = function(probe, **settings | (in_miniature or {}))
     numbers = small.select_dtypes("number").agg(["mean", "std"])
     present = corpora.is_present(corpus)
     checks = Checks(

@@ -8,7 +8,7 @@ import soundfile
 from sklearn.ensemble import RandomForestClassifier
 from torch import nn
 
-from serlib import features, folds, protocols, reproduce, store, training
+from serlib import features, folds, hardware, protocols, reproduce, store, training
 from serlib.errors import SerlibError
 from serlib.evaluation import evaluate
 from serlib.experiment import Experiment
@@ -218,6 +218,16 @@ def test_a_measurement_is_stored_until_its_function_or_settings_change():
         return clips[["seconds"]] / unit
 
     assert origin(lengths, 1000) == COMPUTED
+
+
+def test_a_measurement_from_a_processor_with_bfloat16_serves_on_one_without(monkeypatch):
+    def precision(clips):
+        return clips[["seconds"]].assign(bits=16 if Hardware.choose(folds=1).bfloat16 else 32)
+
+    monkeypatch.setattr(hardware, "has_bfloat16", lambda _: True)
+    assert set(measure(precision, "demo", None, settings={}).table["bits"]) == {16}
+    monkeypatch.setattr(hardware, "has_bfloat16", lambda _: False)
+    assert measure(precision, "demo", None, settings={}).origin == CACHED
 
 
 def test_reproduce_reports_agreement_and_differences_and_changes_nothing(results, monkeypatch):
