@@ -101,7 +101,7 @@ def quick_subset(clips: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """A small subset, with the same number of clips for each speaker and emotion that has them."""
     if "split" not in clips:  # there, fewer speakers might leave a side empty
         most = max(3, QUICK_LIMIT // clips["emotion"].nunique())
-        speakers = clips.reindex(columns=["origin", "speaker"], fill_value="").drop_duplicates()
+        speakers = clips[["origin", "speaker"]].drop_duplicates()
         each = speakers.groupby("origin").head(most // speakers["origin"].nunique())
         clips = clips[clips["speaker"].isin(each["speaker"])]
     columns = clips.columns.intersection(["speaker", "emotion", "split"]).tolist()

@@ -86,13 +86,10 @@ def _take(
     """The inputs and the class numbers of every segment of the clips in these rows."""
     clip_row = inputs.get(CLIP_ROW, np.arange(len(clips)))
     segments = np.isin(clip_row, rows)
-    taken, about = (
-        {n: inputs[n][segments] for n in experiment.inputs},
-        clips.iloc[clip_row[segments]],
-    )
+    taken = {name: inputs[name][segments] for name in experiment.inputs}
+    about = clips.iloc[clip_row[segments]]
     if experiment.probe:
-        columns = about.reindex(columns=ABOUT_A_CLIP, fill_value="")
-        taken |= {name: x.to_numpy(str) for name, x in columns.items()}
+        taken |= {name: about[name].to_numpy(str) for name in ABOUT_A_CLIP}
     return taken, np.searchsorted(experiment.classes, about["emotion"].to_numpy(str))
 
 

@@ -59,7 +59,7 @@ def speaker_folds(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
 
 def corpus_folds(clips: pd.DataFrame, corpus: Corpus, seed: int) -> list[Fold]:
     """One corpus out: its language, microphones and way of acting are all new to the model."""
-    if "origin" not in clips:
+    if clips["origin"].nunique() < 2:
         raise SerlibError(f"{corpus.title} is one corpus. To leave one out, name three-corpora.")
     return _each_left_out(clips["origin"])
 

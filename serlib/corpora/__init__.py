@@ -1,9 +1,10 @@
 """Every corpus as the same clip table. Explained in the chapter "The corpora".
 
 A clip table is a DataFrame with one row a clip, in order of id, and the columns ``clip`` (the
-id), ``file``, ``speaker``, ``sex``, ``emotion``, ``corpus``, ``seconds`` and ``digest`` (of the
-decoded samples). ``corpus`` is the name, with a remark if the audio is not the whole, usual
-corpus: ``emodb-altered``, ``ears-6-speakers``.
+id), ``file``, ``speaker``, ``sex``, ``emotion``, ``corpus``, ``origin``, ``seconds`` and
+``digest`` (of the decoded samples). ``corpus`` is the name, with a remark if the audio is not the
+whole, usual corpus: ``emodb-altered``, ``ears-6-speakers``. ``origin`` is empty unless the table
+joins several corpora.
 """
 
 import re
@@ -138,6 +139,11 @@ def title(name: str) -> str:
     original, *remark = [name] if Path(name).is_absolute() else REMARK.split(name)
     words = remark[0].replace("-", " ").replace("altered", "altered audio") if remark else ""
     return get_corpus(original).title + (f" ({words})" if words else "")
+
+
+def short_title(name: str) -> str:
+    """The same for a table's row, which has no room to say what a stand-in is."""
+    return name if isinstance(get_corpus(name), StandIn) else title(name)
 
 
 def absent(name: str) -> SerlibError:

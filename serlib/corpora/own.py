@@ -53,7 +53,7 @@ class OwnCorpus(Corpus):
             raise SerlibError(f"{self.title} has clips to put right: {'; '.join(problems)}.")
         columns = ["clip", "file", "speaker", "sex", "emotion", "corpus", "seconds", "digest"]
         table = table.reindex(columns=columns + ["split"] * ("split" in rows), fill_value=UNKNOWN)
-        return table.sort_values("clip", ignore_index=True)
+        return table.assign(origin="").sort_values("clip", ignore_index=True)
 
 
 def remarks(clips: pd.DataFrame) -> list[str]:

@@ -52,7 +52,8 @@ def _read_table(corpus: Corpus, folder: Path, stamps: tuple[Stamp, ...]) -> pd.D
     table = pd.DataFrame([label for _, _, label in found])
     table.insert(1, "file", files)
     table.insert(3, "sex", table["speaker"].map(corpus.sex_of))
-    table = table.assign(corpus=corpus.name, **inspect_files(files, [each for each, *_ in found]))
+    inspected = inspect_files(files, [each for each, *_ in found])
+    table = table.assign(corpus=corpus.name, origin="", **inspected)
     table = table.drop_duplicates(["clip", "digest"]).sort_values("clip", ignore_index=True)
     if problems := _problems(corpus, table):
         remedy = "those files" if corpus.speaker_zips else "that folder"

@@ -51,7 +51,6 @@ def fit(
     device, jobs = read_parameter("device", device), read_parameter("jobs", jobs)
     hardware, front_end = Hardware.choose(device, jobs, folds=1), experiment.front_end
     table = with_copies(clips, experiment.applied_augmentations)
-    table["origin"] = table.get("origin", "")
     inputs = extract(table, front_end, experiment.inputs, jobs=jobs, hardware=hardware)
 
     power = 1.0  # a probe's head calibrates itself
