@@ -76,6 +76,7 @@ def _experiment(command: Parser) -> None:
         metavar="NAME",
         help="a Whisper or wav2vec 2.0 on the hub or in a folder, as NAME or NAME:3-8",
     )
+    command.add_argument("--epochs", metavar="N", help="for a network (default: its own recipe's)")
     command.add_argument("--seed", default=0, metavar="N", help="default: 0")
     _task(command)
 

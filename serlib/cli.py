@@ -57,12 +57,15 @@ def experiment_in(options: argparse.Namespace, **more: Any) -> "Experiment":
     from serlib.experiment import Experiment
     from serlib.models import MODELS
 
-    names = ("model", "emotions", "seed", "augmentations", "encoders", "task")
+    names = ("model", "emotions", "seed", "augmentations", "encoders", "epochs", "task")
     settings = {name: getattr(options, name) for name in names}
     # Names may come with spaces between them, or with commas, or both.
     settings |= {name: ",".join(x) + "," for name, x in settings.items() if isinstance(x, list)}
     require_known("model", options.model, MODELS)  # before any audio is read
-    return Experiment(corpus_in(options), **settings, **more)
+    experiment = Experiment(corpus_in(options), **settings, **more)
+    if experiment.epochs and not experiment.architecture:
+        raise SerlibError(f"--epochs is for the networks. {options.model} is fitted in one step.")
+    return experiment
 
 
 def hardware_in(options: argparse.Namespace) -> dict[str, Any]:

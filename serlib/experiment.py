@@ -43,7 +43,7 @@ class Experiment:
     features, n_mfcc, top_db
         By default the paper's for the corpus. EmoFormer and its baselines take only ``n_mfcc``.
     epochs, learning_rate, batch_size, patience
-        By default the model's own recipe.
+        For a network, by default its own recipe. Other models are fitted in one step.
     quick
         A smoke run: a small stratified subset, two folds, two epochs.
     augmentations

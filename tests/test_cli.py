@@ -33,6 +33,11 @@ def test_a_score_with_shared_speakers_says_so(capsys):
     assert "RAVDESS: speakers shared" in capsys.readouterr().out
 
 
+def test_a_network_trains_for_as_many_epochs_as_are_asked(capsys):
+    main(["evaluate", "demo", "--model", "lstm", "--epochs", "2", "--jobs", "1", "--json"])
+    assert json.loads(capsys.readouterr().out)["epochs"] == 2
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -41,6 +46,8 @@ def test_a_score_with_shared_speakers_says_so(capsys):
         ("evaluate emodb --emotions angry fear", "Did you mean 'anger'"),
         ("evaluate demo --jobs 0", "jobs must be a whole number"),
         ("evaluate demo --device cuda:99", "no device 'cuda:99'"),
+        ("evaluate demo --epochs 3", "--epochs is for the networks"),
+        ("evaluate demo --model lstm --epochs 0", "epochs must be a whole number"),
         ("evaluate demo --sede 1", "--sede"),
         ("fetch ravdes", "Did you mean 'ravdess'"),
         ("fetch emodb", "SERLIB_OFFLINE"),
