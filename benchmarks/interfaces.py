@@ -15,6 +15,7 @@ from serlib.environment import book_folder
 from serlib.records import Record
 
 RATE = 44_100
+CLIPS, MINUTES = (535, 5350), (6, 60)  # the usual size, which is Emo-DB's, and ten times that
 Command = tuple[str | Path, ...]
 
 
@@ -48,6 +49,17 @@ ON_A_CORPUS = {
     ("Train", "Command"): (SERLIB, "train", "clips.csv", "--out", "model"),
     ("Train", "Python"): python("recognition.fitting", "train(Experiment('clips.csv'), 'model')"),
 }
+ONE_EPOCH = SERLIB, "evaluate", "clips.csv", "--fresh", "--epochs", "1", "--model"
+IN_PYTHON = "evaluate(Experiment('clips.csv', {!r}, epochs=1), fresh=True)"
+WITH_A_NETWORK = {
+    ("Kim & Lee, empty cache", "Command"): (*ONE_EPOCH, "bilstm-cnn"),
+    ("Kim & Lee", "Python"): python("evaluation", IN_PYTHON.format("bilstm-cnn")),
+    ("Kim & Lee", "Notebook"): notebook(
+        "06_bilstm_cnn", corpus="clips.csv", protocol="speaker", epochs="1", fresh="true"
+    ),
+    ("EmoFormer, empty cache", "Command"): (*ONE_EPOCH, "emoformer"),
+    ("EmoFormer", "Python"): python("evaluation", IN_PYTHON.format("emoformer")),
+}
 ON_A_RECORDING = {
     ("Predict", "Command"): (SERLIB, "predict", "speech.wav"),
     ("Predict", "Python"): python("recognition.prediction", "list(predict('speech.wav'))"),
@@ -65,20 +77,39 @@ def write_speech(file: Path, minutes: float) -> None:
                 break
 
 
+def write_manifest(file: Path, n_clips: int) -> None:
+    """A sample of CREMA-D, with a split for the audit."""
+    clips = load_clips("cremad").drop_duplicates("digest").sample(n_clips, random_state=0)
+    sides = np.where(clips["speaker"] < "1070", "train", "test")
+    clips[["file", "speaker", "emotion"]].assign(split=sides).to_csv(file, index=False)
+
+
+def costs_of(commands: dict[tuple[str, str], Command], folder: Path, **size: int) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"work": work, "interface": interface, **size, **run(*command, folder=folder)[0]}
+        for (work, interface), command in commands.items()
+    )
+
+
 def every_interface() -> Record:
-    cremad, rows = load_clips("cremad").drop_duplicates("digest"), []
-    for n_clips, minutes in ((535, 6), (5350, 60)):
-        clips = cremad.sample(n_clips, random_state=0)[["file", "speaker", "emotion"]]
-        sides = np.where(clips["speaker"] < "1070", "train", "test")
+    tables = []
+    for n_clips, minutes in zip(CLIPS, MINUTES, strict=True):
         with empty_cache() as folder:
-            clips.assign(split=sides).to_csv(folder / "clips.csv", index=False)
+            write_manifest(folder / "clips.csv", n_clips)
             write_speech(folder / "speech.wav", minutes)
-            sizes = {"clips": n_clips}, {"minutes": minutes}
-            for commands, size in zip((ON_A_CORPUS, ON_A_RECORDING), sizes, strict=True):
-                for (work, interface), command in commands.items():
-                    cost, _ = run(*command, folder=folder)
-                    rows.append({"work": work, "interface": interface, **size, **cost})
-    return record_of(pd.DataFrame(rows))
+            tables.append(costs_of(ON_A_CORPUS, folder, clips=n_clips))
+            tables.append(costs_of(ON_A_RECORDING, folder, minutes=minutes))
+    return record_of(pd.concat(tables, ignore_index=True))
+
+
+def networks() -> Record:
+    """Both papers' networks, for one epoch in each fold. Every further epoch is the same work."""
+    tables = []
+    for n_clips in CLIPS:
+        with empty_cache() as folder:
+            write_manifest(folder / "clips.csv", n_clips)
+            tables.append(costs_of(WITH_A_NETWORK, folder, clips=n_clips))
+    return record_of(pd.concat(tables, ignore_index=True))
 
 
 def book() -> Record:
