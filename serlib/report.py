@@ -4,6 +4,7 @@ import base64
 import inspect
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
@@ -26,6 +27,7 @@ from serlib.run import Run
 warnings.filterwarnings("ignore", "IProgress not found")
 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
 LAST_CYRILLIC = "\u04ff"
+INTERVAL = re.compile(r"\([-\d.]+(–| to )[-\d.]+\)(?=</td>)")
 
 
 def say(text: str) -> None:
@@ -91,8 +93,8 @@ def show_table(
     for label, address in (links or {}).items():
         words = escape(label, quote=False)
         body = body.replace(f">{words}<", f'><a href="{escape(address)}">{words}</a><')
-    content = f'{caption_html(caption, sources)}<div class="scroll" tabindex="0">{body}</div>'
-    _show(content, anchor)
+    body = INTERVAL.sub(r'<span class="interval">\g<0></span>', body)
+    _show(caption_html(caption, sources) + _scrolling(body), anchor)
 
 
 def show_figure(
@@ -109,7 +111,7 @@ def show_figure(
     data = base64.b64encode(content.getvalue()).decode()
     width = round(100 * figure.get_figwidth())
     image = f'<img src="data:image/{kind};base64,{data}" alt="{escape(alt)}" width="{width}">'
-    _show(image + caption_html(caption, sources), anchor)
+    _show(_scrolling(image) + caption_html(caption, sources), anchor)
 
 
 def show_source(*definitions: Callable[..., object]) -> None:
@@ -150,6 +152,10 @@ def collect_scores(notebooks: Iterable[str | Path]) -> pd.DataFrame:
             raise SerlibError(f"{notebook} holds no scores. Did it run to its end?")
         rows += [{"notebook": str(notebook), **row} for row in found]
     return pd.DataFrame(rows)
+
+
+def _scrolling(content: str) -> str:
+    return f'<div class="scroll" tabindex="0">{content}</div>'
 
 
 def _show(content: str, anchor: str) -> None:

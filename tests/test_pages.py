@@ -19,6 +19,11 @@ FAULTS = """() => {
     return [
         ...all("article img").filter(x => !x.naturalWidth).map(x => `broken image: ${x.alt}`),
         ...all("article img:not([alt]), article img[alt='']").map(() => "no alt text"),
+        ...all("figure.result img").filter(x => x.width < 500).map(x => `too small: ${x.alt}`),
+        ...all("figure.result .scroll")
+            .filter(x => x.scrollWidth > x.clientWidth + 1)
+            .filter(x => getComputedStyle(x, "::before").content == "none")
+            .map(x => `cut off with no hint: ${x.parentNode.textContent.slice(0, 60)}`),
         ...all("article audio").filter(x => x.error).map(() => "broken audio"),
         ...all(".math:not(:has(mjx-container)), mjx-merror").map(x => `maths: ${x.textContent}`),
         ...prose.textContent.match(/\\$[^$\\n]+\\$|\\\\[a-z(\\[]+|\\{cite|\\*\\*\\w/g) ?? [],
@@ -98,6 +103,7 @@ def test_offline_no_page_has_a_broken_link_image_or_formula_or_an_error(
     page.on("console", lambda note: note.type == "error" and faults.append((page.url, note.text)))
     for file in chapters(html):
         page.goto(file.as_uri())
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         faults += [(file.name, fault) for fault in page.evaluate(FAULTS)]
         anchors[file] = page.eval_on_selector_all("[id]", "all => all.map(x => x.id)")
         links |= {*page.eval_on_selector_all("a[href]", "all => all.map(x => x.href)")}
