@@ -31,7 +31,7 @@ def reverberation(samples: np.ndarray, sample_rate: int, severity: float = 0.5) 
     response = _seeded_by(samples).normal(size=length) * np.logspace(0, -3, length)
     response /= np.linalg.norm(response)
     response[0] = 1
-    return signal.fftconvolve(samples, response)[: len(samples)]
+    return signal.fftconvolve(samples.astype(float), response)[: len(samples)]
 
 
 def telephone(samples: np.ndarray, sample_rate: int, severity: float = 0.5) -> np.ndarray:
@@ -62,7 +62,8 @@ SHARES = {reverberation: 0.4, noise: 0.6, telephone: 0.2, coding: 0.2}  # of the
 def degraded(samples: np.ndarray, sample_rate: int) -> np.ndarray:
     """For training: another microphone, and then any of the conditions, from slight to severe."""
     random = _seeded_by(samples).spawn(1)[0]
-    spectrum = np.fft.rfft(samples, 2 * len(samples))
+    # In double precision, as a codec turns a difference in a float32's last bit into a large one.
+    spectrum = np.fft.rfft(samples.astype(float), 2 * len(samples))
     octaves = np.log2(1 + np.linspace(0, sample_rate / 200, len(spectrum)))  # above 100 Hz
     decibels = random.normal(0, 4, 7) + random.normal(0, 8) * np.linspace(-1, 1, 7)  # bumps, tilt
     samples = np.fft.irfft(spectrum * 10 ** (np.interp(octaves, range(7), decibels) / 20))[

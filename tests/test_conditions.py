@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import fft, signal
 
 from serlib import audio, conditions
 from serlib.evaluation import split
@@ -39,6 +39,23 @@ def test_coding_keeps_the_speech_in_time_but_not_its_samples(emodb, rate):
     coded = conditions.coding(speech, rate)
     assert len(coded) == pytest.approx(len(speech), abs=0.02 * rate)
     assert 0.5 < np.corrcoef(speech[:rate], coded[:rate])[0, 1] < 0.99
+
+
+def test_a_degraded_copy_does_not_turn_on_how_a_fourier_transform_rounds(emodb, monkeypatch):
+    recordings = [audio.load(file)[0] for file in emodb["file"][:30]]
+    expected = [conditions.degraded(samples, RATE) for samples in recordings]
+
+    def last_bit_off(transform):
+        def rounded(*args, **kwargs):
+            spectrum = transform(*args, **kwargs)
+            return spectrum * (1 + np.finfo(spectrum.dtype).eps)
+
+        return rounded
+
+    for library, name in ((np.fft, "rfft"), (fft, "rfftn")):
+        monkeypatch.setattr(library, name, last_bit_off(getattr(library, name)))
+    for samples, copy in zip(recordings, expected, strict=True):
+        np.testing.assert_allclose(conditions.degraded(samples, RATE), copy, atol=1e-4)
 
 
 def test_a_recording_always_gets_the_same_degraded_copy_and_others_get_other_kinds(monkeypatch):
