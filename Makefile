@@ -1,5 +1,5 @@
 # Each target sets up .venv by itself, from the versions in constraints.txt.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -27,7 +27,9 @@ model: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks --store
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(INSTALL) --editable '.[test]'
 	touch $@

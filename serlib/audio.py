@@ -125,7 +125,7 @@ def _media(file: str | Path) -> Iterator[InputContainer]:
         options = {"max_probe_packets": "1"}
         with (
             _open(Path(file)) as handle,
-            av.open(handle, "r", container_options=options, metadata_errors="ignore") as media,
+            av.open(handle, "r", container_options=options) as media,
         ):
             yield media
     except (FileNotFoundError, PermissionError) as error:

@@ -36,7 +36,8 @@ class Recording:
         """The recording at ``rate`` times its tempo, and the same pitch.
 
         This is librosa's phase vocoder without its trigonometry: adding up the changes of
-        phase is the same as multiplying up phasors.
+        phase is the same as multiplying up phasors. It differs only past the last frame, where
+        it fades out.
         """
         magnitude, phasor = self._frames
         fraction, whole = np.modf(np.arange(0, len(magnitude) - 2, rate))

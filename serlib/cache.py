@@ -30,7 +30,7 @@ def stamp(file: str) -> Stamp:
     """What changes when a file does."""
     try:
         status = os.stat(file)  # noqa: PTH116 (a Path for each of 7,000 files takes longer)
-    except (OSError, ValueError):  # it is reported later, if it should have been a clip
+    except OSError, ValueError:  # it is reported later, if it should have been a clip
         return file, 0, 0, 0
     # A tool that edits a file can keep its size and modification time, but not its change time.
     return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -59,7 +59,7 @@ def cached_arrays(path: Path, compute: Callable[[], Arrays]) -> Arrays:
         # An .npz file is a zip, whose checksums expose a damaged entry as it is read.
         with path.open("rb") as file, np.load(file) as archive:
             return dict(archive)
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+    except OSError, EOFError, ValueError, zipfile.BadZipFile:
         arrays = compute()
     with atomic(path) as temporary:
         np.savez(temporary, allow_pickle=False, **arrays)

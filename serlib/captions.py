@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from serlib.experiment import Experiment
 from serlib.measurements import Measurement
 from serlib.run import Run
 
-Source: TypeAlias = Run | Measurement | pd.DataFrame  # the last is a clip table
+type Source = Run | Measurement | pd.DataFrame  # the last is a clip table
 SMOKE = "Smoke run on a small subset: these numbers are not results."
 
 

@@ -53,7 +53,7 @@ def corpus_in(options: argparse.Namespace) -> str:
     return name
 
 
-def experiment_in(options: argparse.Namespace, **more: Any) -> "Experiment":
+def experiment_in(options: argparse.Namespace, **more: Any) -> Experiment:
     from serlib.experiment import Experiment
     from serlib.models import MODELS
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from sklearn.base import BaseEstimator
 
@@ -20,7 +20,6 @@ from serlib.protocols import PROTOCOLS
 from serlib.training import Network, Recipe
 
 QUICK_EPOCHS = 2
-Settings = TypeVar("Settings", bound=AnyFrontEnd | Recipe)
 
 
 @dataclass(frozen=True)
@@ -209,6 +208,6 @@ class Experiment:
             settings["shuffled"] = True
         return {name: list(x) if isinstance(x, tuple) else x for name, x in settings.items()}
 
-    def _override(self, defaults: Settings) -> Settings:
+    def _override[Settings: AnyFrontEnd | Recipe](self, defaults: Settings) -> Settings:
         given = {field.name: getattr(self, field.name, None) for field in fields(defaults)}
         return replace(defaults, **{name: x for name, x in given.items() if x is not None})

@@ -31,7 +31,7 @@ class Hardware:
     scheduler: str | None = None
 
     @classmethod
-    def choose(cls, device: str = "auto", jobs: int | None = None, *, folds: int) -> "Hardware":
+    def choose(cls, device: str = "auto", jobs: int | None = None, *, folds: int) -> Hardware:
         """Share the machine's cores among the folds, so that none is asked for twice."""
         if _PORTABLE.get():
             return cls()

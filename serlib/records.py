@@ -24,7 +24,7 @@ class Checks:
     audio: str | None = None
     folds: str | None = None
 
-    def mismatch(self, stored: "Checks") -> str | None:
+    def mismatch(self, stored: Checks) -> str | None:
         """What has changed since a result was stored, if anything."""
         if self.audio not in (None, stored.audio):
             return "the audio has changed"
@@ -63,7 +63,7 @@ class Record:
             temporary.write_text(json.dumps(header, indent=1) + "\n")
 
     @classmethod
-    def load(cls, folder: Path) -> "Record | None":
+    def load(cls, folder: Path) -> Record | None:
         """The record in a folder, or None if it is missing or damaged."""
         try:
             header = json.loads((folder / "record.json").read_bytes())
@@ -74,5 +74,5 @@ class Record:
                 return None
             tables = {name: pd.read_parquet(io.BytesIO(content)) for name, content in files.items()}
             return cls(header["request"], Checks(**header["checks"]), header["made"], tables)
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
 
 import joblib
 
@@ -16,7 +15,6 @@ from serlib.environment import cache_folder, folder_variables
 from serlib.errors import SerlibError
 from serlib.hardware import Hardware
 
-Result = TypeVar("Result")
 PATIENCE = 20  # seconds, for a scheduler and its first worker
 _BUSY = threading.Lock()
 
@@ -31,7 +29,7 @@ def choose_hardware(
     return replace(theirs, threads=1, scheduler=scheduler)
 
 
-def side_by_side(
+def side_by_side[Result](
     tasks: Iterable[Callable[[], Result]],
     jobs: int,
     backend: str | None = None,
@@ -50,7 +48,7 @@ def side_by_side(
     return parallel(joblib.delayed(task)() for task in tasks)
 
 
-def _on_cluster(
+def _on_cluster[Result](
     tasks: Iterable[Callable[[], Result]], scheduler: str, batch: str | int
 ) -> Iterator[Result]:
     try:
@@ -75,7 +73,7 @@ def _on_cluster(
         yield from parallel(joblib.delayed(partial(_as_worker, task, *shared))() for task in tasks)
 
 
-def _as_worker(
+def _as_worker[Result](
     task: Callable[[], Result], token: str, code: str, folders: dict[str, str]
 ) -> Result:
     if not Path(token).exists():

@@ -34,6 +34,16 @@ def test_resampling_keeps_pitch_and_length(tmp_path, extension):
     assert np.abs(np.fft.rfft(samples, rate)).argmax() == 440
 
 
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    with soundfile.SoundFile(file := tmp_path / "tagged.wav", "w", 44_100, 1) as recording:
+        recording.title = "Gr??e"
+        recording.write(TONE)
+    expected = audio.load(file)[0]
+    assert b"Gr??e" in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(b"Gr??e", "Grüße".encode("cp1252")))
+    np.testing.assert_array_equal(audio.load(file)[0], expected)
+
+
 @pytest.mark.parametrize("rate", [8000, 16_000, 22_050, 44_100])
 def test_resampling_equals_librosas(any_corpus, rate):
     for file in any_corpus["file"].iloc[::50]:

@@ -113,7 +113,7 @@ def _inspect_file(file: str, size: int) -> tuple[int, float, float, str]:
         if size > 10**6 and (seconds := audio.stated_seconds(file)) > 2 * MAX_SECONDS:
             return 0, seconds, 1.0, ""
         samples, rate = audio.load(file)
-        return rate, len(samples) / rate, abs(samples).max(), digest(samples.tobytes())
+        return rate, len(samples) / rate, float(abs(samples).max()), digest(samples.tobytes())
     except SerlibError:
         return 0, 0.0, np.nan, ""
 

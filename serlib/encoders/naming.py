@@ -44,7 +44,7 @@ class Encoder:
     layers: range
 
     @classmethod
-    def parse(cls, text: str) -> "Encoder":
+    def parse(cls, text: str) -> Encoder:
         parts = SPELLING.fullmatch(text)
         assert parts  # any text is at least a name
         name, revision = parts["name"], parts["revision"]

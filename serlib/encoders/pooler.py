@@ -54,7 +54,7 @@ class Pooler:
         """The name of each layer that is used, and its encoder."""
         return _inputs(self.encoders)
 
-    def on(self, hardware: Hardware) -> "Pooler":
+    def on(self, hardware: Hardware) -> Pooler:
         """The same front end, on that device and in its precision."""
         return replace(self, device=hardware.device, bfloat16=hardware.bfloat16)
 

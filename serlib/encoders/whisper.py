@@ -27,7 +27,7 @@ class Weights(dict[str, Tensor]):
         self.name = encoder.name
         try:
             stored = load_file(file_of(encoder.name, encoder.revision, "model.safetensors"))
-        except (EntryNotFoundError, FileNotFoundError):  # they are in shards, or an older format
+        except EntryNotFoundError, FileNotFoundError:  # they are in shards, or an older format
             stored = pretrained_model(encoder).state_dict()
         for name, tensor in stored.items():
             parts = re.fullmatch(r"(?:model\.)?encoder\.((?:layers\.(\d+))?.*)", name)

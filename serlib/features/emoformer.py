@@ -34,7 +34,7 @@ class Segmenter:
     extractor: str = "cremad"  # the corpora that the x-vector network was trained on
 
     @classmethod
-    def of(cls, corpus: str) -> "Segmenter":
+    def of(cls, corpus: str) -> Segmenter:
         """The paper's settings, and an x-vector network that never heard the corpus."""
         return cls(extractor=xvector.extractor_for(corpus))
 

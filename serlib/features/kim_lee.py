@@ -50,7 +50,7 @@ class FrontEnd:
     n_mfcc: int = 13
 
     @classmethod
-    def of(cls, corpus: str) -> "FrontEnd":
+    def of(cls, corpus: str) -> FrontEnd:
         """The paper's settings for a corpus, or those of Emo-DB for one that it does not cover."""
         if corpus == "ravdess":
             return cls(48_000, top_db=40.0, seconds=2.0, features=("mfcc", "delta", *SPECTRAL))

@@ -72,7 +72,7 @@ class TDNN(nn.Module):
         return pd.DataFrame({"value": values.numpy()})
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame) -> "TDNN":
+    def from_table(cls, table: pd.DataFrame) -> TDNN:
         with torch.random.fork_rng(devices=[]):  # the initial weights use up no one's seed
             network = cls()
         tensors = network.state_dict().values()

@@ -59,7 +59,7 @@ class AdaptedHead:
     def __init__(self, n_classes: int, widths: Sequence[int]) -> None:
         self.plain, self.standardised = Head(n_classes, widths), Head(n_classes, widths)
 
-    def fit(self, rows: np.ndarray, labels: np.ndarray, clips: pd.DataFrame) -> "AdaptedHead":
+    def fit(self, rows: np.ndarray, labels: np.ndarray, clips: pd.DataFrame) -> AdaptedHead:
         # A speaker's augmented copies sound like someone else, or somewhere else.
         voices = clips.groupby(["speaker", "copy"]).ngroup().to_numpy()
         self.standardised.fit(by_speaker(rows, voices), labels, clips)

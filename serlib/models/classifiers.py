@@ -27,7 +27,7 @@ class Scaler:
     statistics: dict[str, np.ndarray]  # for each input, the two of them stacked
 
     @classmethod
-    def of(cls, training: Arrays) -> "Scaler":
+    def of(cls, training: Arrays) -> Scaler:
         statistics = {}
         for name, x in training.items():
             # A spectrogram is one image: scaling its bands apart would change the local patterns.

@@ -43,7 +43,7 @@ class Head:
     widths: Sequence[int]
     curves: list[dict[str, float]] = field(default_factory=list)
 
-    def fit(self, rows: np.ndarray, labels: np.ndarray, clips: pd.DataFrame) -> "Head":
+    def fit(self, rows: np.ndarray, labels: np.ndarray, clips: pd.DataFrame) -> Head:
         """``rows`` has the layers of each of the ``clips`` side by side."""
         folds, targets = inner_folds(clips), np.eye(self.n_classes, dtype=np.float32)[labels]
         share = balance(labels + self.n_classes * pd.factorize(clips["origin"])[0])

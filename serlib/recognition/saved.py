@@ -49,7 +49,7 @@ class SavedModel:
                 old.unlink()
 
     @classmethod
-    def load(cls, folder: Path) -> "SavedModel":
+    def load(cls, folder: Path) -> SavedModel:
         if not (header := _header(folder)):
             raise SerlibError(f"{folder} holds no serlib model. Make one with `serlib train`.")
         try:
@@ -59,7 +59,7 @@ class SavedModel:
             if digest(content) == header["weights"]:
                 values = (header[name] for name in ("model", "emotions", "front_end", "made"))
                 return cls(*values, arrays=safetensors.numpy.load(content))  # type: ignore[misc]
-        except (FileNotFoundError, KeyError, TypeError):
+        except FileNotFoundError, KeyError, TypeError:
             pass
         raise SerlibError(f"The model in {folder} is damaged. Copy it again, or train it again.")
 
@@ -78,6 +78,6 @@ def check_destination(folder: Path) -> None:
 def _header(folder: Path) -> dict[str, Any] | None:
     try:
         header = json.loads((folder / HEADER).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return header if isinstance(header, dict) and header.get("format") == FORMAT else None
