@@ -23,7 +23,7 @@ Extractor = Callable[[pd.DataFrame, str], list[np.ndarray]]  # from clips and th
 PROFILED_FILES = 50
 KINDS_OF_WORK = {  # by a function's file and name, with all that it calls
     "Decoding": "audio.py:_decode$",
-    "Resampling": "core.audio.py:resample$",
+    "Resampling": "soxr.__init__.py:resample$",
     "Fourier transforms": "spectrum.py:i?stft$",
     "Writing the cache": ":savez$",
 }
