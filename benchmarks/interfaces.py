@@ -115,5 +115,6 @@ def networks() -> Record:
 def book() -> Record:
     rows = {"--help": pd.DataFrame(run(SERLIB, "--help")[0] for _ in range(5)).median().to_dict()}
     with empty_cache() as folder:
-        rows["book"], _ = run(SERLIB, "book", "--out", folder / "book")
+        for name in ("book", "book again"):
+            rows[name], _ = run(SERLIB, "book", "--out", folder / "book")
     return record_of(pd.DataFrame.from_dict(rows, orient="index"))

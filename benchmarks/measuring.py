@@ -1,7 +1,6 @@
 """What the benchmarks share: an empty cache, the cost of a command, and a record of a table."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -43,23 +42,22 @@ def run(*command: str | Path, folder: Path | None = None) -> tuple[dict[str, flo
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
 
-    start, cpu_before = time.perf_counter(), _cpu_of_children()
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with psutil.Popen(command, cwd=folder, text=True, **pipes) as process:
-        threading.Thread(target=watch, args=[process], daemon=True).start()
-        printed, errors = process.communicate()
-        ended.set()
-    if process.returncode:
-        sys.exit(f"{command} failed:\n{printed}{errors}")
-    cost = {"seconds": time.perf_counter() - start, "cpu_seconds": _cpu_of_children() - cpu_before}
+    start = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as errors:
+        pipes = {"stdout": subprocess.PIPE, "stderr": errors}
+        with psutil.Popen(command, cwd=folder, text=True, **pipes) as process:
+            threading.Thread(target=watch, args=[process], daemon=True).start()
+            printed = process.stdout.read()
+            # Its own use alone: the workers of an earlier benchmark may also end meanwhile.
+            _, status, used = os.wait4(process.pid, 0)
+            ended.set()
+        if status:
+            errors.seek(0)
+            sys.exit(f"{command} failed:\n{printed}{errors.read()}")
+    cost = {"seconds": time.perf_counter() - start, "cpu_seconds": used.ru_utime + used.ru_stime}
     return cost | {"peak_bytes": peak}, printed
 
 
 def record_of(table: pd.DataFrame) -> Record:
     made = store.provenance() | {"hardware": Hardware.choose("cpu", folds=1).describe()}
     return Record({"table": "speed"}, Checks([]), made, {"table": table})
-
-
-def _cpu_of_children() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from serlib.environment import cache_folder
 from serlib.records import Record
 
 RIVAL = "nkululeko==1.14.1"
+ITS_PYTHON = "python3.13"  # on 3.14 it fails as it saves its experiment
 SETTINGS = """
 [EXP]
 root = .
@@ -38,9 +38,9 @@ save = True
 
 
 def rival_python() -> Path:
-    folder = cache_folder() / RIVAL
+    folder = cache_folder() / f"{RIVAL}-{ITS_PYTHON}"
     if not (folder / "bin" / "nkululeko.nkululeko").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([ITS_PYTHON, "-m", "venv", "--clear", folder], check=True)
         same_torch = f"torch=={version('torch').partition('+')[0]}"
         subprocess.run([folder / "bin" / "pip", "install", RIVAL, same_torch], check=True)
     return folder / "bin" / "python"
