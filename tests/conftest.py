@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
+import librosa
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -67,6 +68,17 @@ def whisper_tiny():
 @pytest.fixture(scope="session")
 def whisper_base():
     return require_encoder("openai/whisper-base")
+
+
+@pytest.fixture
+def fading_vocoder(monkeypatch):
+    """librosa's effects fade out past the last frame, as ours do, and do not extrapolate."""
+    vocoder = librosa.phase_vocoder
+
+    def fading(frames, *, rate):
+        return vocoder(np.pad(frames, ((0, 0), (0, 1))), t_out=np.arange(0, frames.shape[1], rate))
+
+    monkeypatch.setattr(librosa.core, "phase_vocoder", fading)
 
 
 @pytest.fixture

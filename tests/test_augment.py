@@ -35,9 +35,8 @@ def test_real_speech_gets_the_stated_pitch(speech, copy):
 
 
 @pytest.mark.parametrize("copy", EXPECTED)
-def test_the_copies_equal_librosas(speech, copy):
+def test_the_copies_equal_librosas(fading_vocoder, speech, copy):
     tempo, semitones = EXPECTED[copy]
-    speech = np.pad(speech, (0, 4096))  # past the last frame we fade out, and librosa extrapolates
     exact = speech.astype(np.float64)  # in float32, librosa's sum of phases loses two digits
     if semitones:
         expected = librosa.effects.pitch_shift(exact, sr=RATE, n_steps=semitones)

@@ -24,17 +24,14 @@ def plain_mfcc(y):
     return librosa.feature.mfcc(y=np.append(y[0], y[1:] - 0.97 * y[:-1]), sr=16_000, n_mfcc=13)
 
 
-def test_mfccs_equal_the_plain_librosa_calls_when_cut_and_when_padded(p011):
+def test_mfccs_equal_the_plain_librosa_calls_when_cut_and_when_padded(fading_vocoder, p011):
     clips = p011.loc[[p011["seconds"].idxmin(), p011["seconds"].idxmax()]]
     assert clips["seconds"].min() < 15 < clips["seconds"].max()
     ours = extract(with_copies(clips, ["stretch"]), Segmenter(), ["mfcc"])["mfcc"]
     assert ours.shape == (6, 13, 469)
     for number, file in enumerate(clips["file"]):
         y = librosa.load(file, sr=16_000)[0].astype(np.float64)
-        frames = librosa.stft(y)
-        fading = np.pad(frames, ((0, 0), (0, 1)))  # time_stretch would extrapolate the last frame
-        slower = librosa.phase_vocoder(fading, t_out=np.arange(0, frames.shape[1], 0.9))
-        for row, signal in enumerate([y, librosa.istft(slower, length=round(len(y) / 0.9))]):
+        for row, signal in enumerate([y, librosa.effects.time_stretch(y, rate=0.9)]):
             expected = plain_mfcc(librosa.util.fix_length(signal, size=240_000))
             np.testing.assert_allclose(ours[3 * number + row], expected, rtol=1e-4, atol=0.02)
 
