@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import costs, features, growth, interfaces, rival, training
+from benchmarks import costs, features, growth, interfaces, prediction, rival, training
 from serlib.environment import results_folder
 from serlib.errors import require_known
 from serlib.records import Record
@@ -13,12 +13,12 @@ BENCHMARKS: dict[str, Callable[[], Record]] = {
     "features": features.against_librosa,
     "profile-features": features.profile,
     "training-emodb": partial(training.kim_lee, "emodb"),
-    "training-ravdess": partial(training.kim_lee, "ravdess", epochs=3),
     "training-cremad": partial(training.kim_lee, "cremad", epochs=1),
     "training-emoformer": training.emoformer,
     "profile-training": training.profile,
     "rival": rival.against_nkululeko,
     "interfaces": interfaces.every_interface,
+    "profile-prediction": prediction.profile,
     "networks": interfaces.networks,
     "book": interfaces.book,
     "growth": growth.many_clips,

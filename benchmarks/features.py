@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from librosa import effects, feature
 
-from benchmarks.measuring import empty_cache, record_of, run
+from benchmarks.measuring import empty_cache, record_of, run, shares_of
 from serlib.augment import EMOFORMER_AUGMENTATIONS, with_copies
 from serlib.corpora import load_clips
 from serlib.features import FrontEnd, Segmenter, extract
@@ -117,11 +117,7 @@ def profile() -> Record:
             for part in (clips.head(2), clips):  # the first imports and compiles
                 with empty_cache(), cProfile.Profile() as profiler:
                     ours(part, corpus)
-        profiler.create_stats()
-        calls = profiler.stats.items()
-        spent = pd.Series({f"{file}:{name}": times[3] for (file, _, name), times in calls})
-        total = spent.filter(regex=f":{ours.__name__}$").sum()
-        shares = {kind: spent.filter(regex=x).sum() / total for kind, x in KINDS_OF_WORK.items()}
+        shares = shares_of(profiler, KINDS_OF_WORK, ours.__name__)
         rows.append({"work": work, "corpus": corpus} | shares)
     start, _ = run(sys.executable, "-c", FIRST_CLIP)
     return record_of(pd.DataFrame(rows).assign(start=start["seconds"]))

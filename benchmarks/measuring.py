@@ -1,5 +1,6 @@
 """What the benchmarks share: an empty cache, the cost of a command, and a record of a table."""
 
+import cProfile
 import os
 import subprocess
 import sys
@@ -56,6 +57,15 @@ def run(*command: str | Path, folder: Path | None = None) -> tuple[dict[str, flo
             sys.exit(f"{command} failed:\n{printed}{errors.read()}")
     cost = {"seconds": time.perf_counter() - start, "cpu_seconds": used.ru_utime + used.ru_stime}
     return cost | {"peak_bytes": peak}, printed
+
+
+def shares_of(profiler: cProfile.Profile, kinds: dict[str, str], whole: str) -> dict[str, float]:
+    """Each kind's share of the function ``whole``. A kind is a pattern for ``file:function``."""
+    profiler.create_stats()
+    calls = profiler.stats.items()
+    spent = pd.Series({f"{file}:{name}": times[3] for (file, _, name), times in calls})
+    total = spent.filter(regex=f":{whole}$").sum()
+    return {kind: spent.filter(regex=pattern).sum() / total for kind, pattern in kinds.items()}
 
 
 def record_of(table: pd.DataFrame) -> Record:
