@@ -81,7 +81,9 @@ def _predict(files: list[str], recogniser: Recogniser, jobs: int) -> Iterator[di
         for part in _segments_then_fault(file, recogniser)
     )
     with Hardware().limit_threads():
-        results = joblib.Parallel(jobs, "threading", return_as="generator", batch_size=1)(tasks)
+        # Enough of them wait that no thread is idle while the next minute is searched for speech.
+        ahead = {"batch_size": 1, "pre_dispatch": "8 * n_jobs"}
+        results = joblib.Parallel(jobs, "threading", return_as="generator", **ahead)(tasks)
         for number, parts in groupby(results, key=lambda result: result[0]):
             *heard, fault = (part for _, part in parts)
             found = {"error": fault} if fault else _describe(heard, recogniser.emotions)
