@@ -51,14 +51,16 @@ ON_A_CORPUS = {
 }
 ONE_EPOCH = SERLIB, "evaluate", "clips.csv", "--fresh", "--epochs", "1", "--model"
 IN_PYTHON = "evaluate(Experiment('clips.csv', {!r}, epochs=1), fresh=True)"
+IN_A_NOTEBOOK = {"corpus": "clips.csv", "protocol": "speaker", "epochs": "1", "fresh": "true"}
 WITH_A_NETWORK = {
     ("Kim & Lee, empty cache", "Command"): (*ONE_EPOCH, "bilstm-cnn"),
     ("Kim & Lee", "Python"): python("evaluation", IN_PYTHON.format("bilstm-cnn")),
-    ("Kim & Lee", "Notebook"): notebook(
-        "06_bilstm_cnn", corpus="clips.csv", protocol="speaker", epochs="1", fresh="true"
-    ),
+    ("Kim & Lee", "Notebook"): notebook("06_bilstm_cnn", **IN_A_NOTEBOOK),
     ("EmoFormer, empty cache", "Command"): (*ONE_EPOCH, "emoformer"),
     ("EmoFormer", "Python"): python("evaluation", IN_PYTHON.format("emoformer")),
+    ("EmoFormer", "Notebook"): notebook(
+        "05_emoformer", features="mfcc", seeds="1", **IN_A_NOTEBOOK
+    ),
 }
 ON_A_RECORDING = {
     ("Predict", "Command"): (SERLIB, "predict", "speech.wav"),

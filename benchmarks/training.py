@@ -101,8 +101,8 @@ def kim_lee(corpus: str, epochs: int | None = None) -> Record:
     return against_plain(Experiment(corpus, "bilstm-cnn", "kim-lee", epochs=epochs))
 
 
-def emoformer() -> Record:
-    return against_plain(EMOFORMER)
+def emoformer(corpus: str) -> Record:
+    return against_plain(replace(EMOFORMER, corpus=corpus))
 
 
 def profile() -> Record:
