@@ -25,6 +25,8 @@ from serlib.records import Record
 from serlib.run import Run
 from serlib.training import cross_entropy, warm_up_and_decay
 
+KIM_LEE = Experiment("emodb", "bilstm-cnn", "kim-lee")
+TENFOLD_EMOTIONS = ("anger", "happiness", "neutral", "sadness")  # about 4,900 of CREMA-D's clips
 EMOFORMER = Experiment("cremad-long", "emoformer", "emoformer-counts", CREMAD_LONG.emotion_sets[0])
 KINDS_OF_WORK = {  # by a word in the name of one of torch's operators
     "convolution": "Convolutions",
@@ -45,14 +47,18 @@ class PlainCNNBranch(CNNBranch):
         return self.output(torch.cat([maps.mean(dim=(2, 3)), maps.amax(dim=(2, 3))], dim=1))
 
 
-def plain_folds(experiment: Experiment, epochs: list[int]) -> pd.DataFrame:
-    """The baseline: float32, a DataLoader, and one fold after another on all of torch's threads."""
+def plain_folds(experiment: Experiment, epochs: pd.Series) -> pd.DataFrame:
+    """The baseline: float32, a DataLoader, and one fold after another on all of torch's threads.
+
+    ``epochs`` says how long each fold trains, by its number.
+    """
     clips, folds = split(experiment)
     inputs = extract(clips, experiment.front_end, experiment.inputs)
     classes, recipe = np.array(experiment.classes), experiment.recipe
     labels = torch.tensor(np.searchsorted(classes, clips["emotion"].to_numpy(str)))
     predictions = []
-    for number, fold in enumerate(tqdm(folds, "Plain PyTorch", unit="fold"), start=1):
+    for number in tqdm(epochs.index, "Plain PyTorch", unit="fold"):
+        fold = folds[number - 1]
         torch.manual_seed(number)
         scaler = Scaler.of({name: x[fold.train] for name, x in inputs.items()})
         data = TensorDataset(*map(torch.from_numpy, scaler(inputs)), labels)
@@ -64,7 +70,7 @@ def plain_folds(experiment: Experiment, epochs: list[int]) -> pd.DataFrame:
         optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate)
         rows, guesses = fold.predict[PROTOCOLS[experiment.protocol].scored_side], []
         scored = DataLoader(TensorDataset(*data[rows][:-1]), 64)
-        for epoch in range(epochs[number - 1]):
+        for epoch in range(epochs[number]):
             network.train()
             for step, (*batch, truth) in enumerate(loader):
                 if recipe.decay:
@@ -81,14 +87,15 @@ def plain_folds(experiment: Experiment, epochs: list[int]) -> pd.DataFrame:
     return pd.concat(predictions)
 
 
-def against_plain(experiment: Experiment) -> Record:
+def against_plain(experiment: Experiment, only: tuple[int, ...] | None = None) -> Record:
     checks = present_checks(experiment)
     extract(split(experiment)[0], experiment.front_end, experiment.inputs)  # cached for both
 
     start = time.perf_counter()
-    run = Run(experiment, cross_validate(experiment, checks, None, device="cpu"), store.COMPUTED)
+    record = cross_validate(experiment, checks, None, device="cpu", only=only)
+    run = Run(experiment, record, store.COMPUTED)
     middle = time.perf_counter()
-    plain = plain_folds(experiment, run.curves.groupby("fold").size().tolist())
+    plain = plain_folds(experiment, run.curves.groupby("fold").size())
     seconds = {"serlib": middle - start, "plain": time.perf_counter() - middle}
 
     columns = ["clip", "speaker", "emotion", "fold", "predicted"]
@@ -97,8 +104,17 @@ def against_plain(experiment: Experiment) -> Record:
     return Record({"table": "training_speed", **experiment.describe()}, checks, made, tables)
 
 
-def kim_lee(corpus: str, epochs: int | None = None) -> Record:
-    return against_plain(Experiment(corpus, "bilstm-cnn", "kim-lee", epochs=epochs))
+def kim_lee() -> Record:
+    return against_plain(KIM_LEE)
+
+
+def kim_lee_tenfold(part: int) -> Record:
+    """Two of the ten folds, on ten times Emo-DB's clips. All ten take hours, so they come in parts.
+
+    Each part times both paths, so that its ratio holds whatever the machine did between parts.
+    """
+    experiment = replace(KIM_LEE, corpus="cremad", emotions=TENFOLD_EMOTIONS)
+    return against_plain(experiment, only=(2 * part - 1, 2 * part))
 
 
 def emoformer(corpus: str) -> Record:
@@ -108,7 +124,7 @@ def emoformer(corpus: str) -> Record:
 def profile() -> Record:
     """The share of two epochs that each kind of operator takes, on one core."""
     shares, one_core = {}, Hardware(bfloat16=has_bfloat16("cpu"))
-    for experiment in (Experiment("emodb", "bilstm-cnn", "kim-lee"), EMOFORMER):
+    for experiment in (KIM_LEE, EMOFORMER):
         clips, folds = split(experiment)
         inputs = extract(clips, experiment.front_end, experiment.inputs)
         for epochs in (1, 2):  # the first compiles the convolutions

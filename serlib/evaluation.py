@@ -3,7 +3,7 @@
 import math
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -127,9 +127,14 @@ def cross_validate(
     device: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
+    only: Container[int] | None = None,
 ) -> Record:
-    """Train every fold that is not yet in the folder ``unfinished``, saving each as it ends."""
-    clips, folds = split(experiment)
+    """Train every fold that is not yet in the folder ``unfinished``, saving each as it ends.
+
+    ``only`` has the numbers of the folds to train, from 1, if not all are wanted.
+    """
+    clips, every_fold = split(experiment)
+    folds = {n: fold for n, fold in enumerate(every_fold, start=1) if only is None or n in only}
     # Chosen for all the folds, not those that remain: the thread count affects the rounding.
     # A probe's folds are done before a worker could start, so they take turns on all the cores.
     hardware = choose_hardware(device, jobs, scheduler, folds=1 if experiment.probe else len(folds))
@@ -141,7 +146,7 @@ def cross_validate(
 
     done = {
         number: record
-        for number in range(1, len(folds) + 1)
+        for number in folds
         if unfinished and (record := store.load_matching(unfinished / str(number), request, checks))
     }
     title = f"{experiment.model_name} on {Path(experiment.corpus).name}"
@@ -150,7 +155,7 @@ def cross_validate(
         shared = (None, lambda: None) if scheduler else (inputs, on_epoch)
         tasks = (
             partial(_fold_record, experiment, checks, clips, fold, number, hardware, *shared)
-            for number, fold in enumerate(folds, start=1)
+            for number, fold in folds.items()
             if number not in done
         )
         for number, record in side_by_side(tasks, hardware.jobs, scheduler=scheduler):
