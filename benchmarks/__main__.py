@@ -12,7 +12,8 @@ from serlib.records import Record
 BENCHMARKS: dict[str, Callable[[], Record]] = {
     "features": features.against_librosa,
     "profile-features": features.profile,
-    "training-emodb": training.kim_lee,
+    "training-emodb": partial(training.kim_lee, "emodb"),
+    "training-cremad": partial(training.kim_lee, "cremad", epochs=1),
     **{f"training-cremad-{n}": partial(training.kim_lee_tenfold, n) for n in range(1, 6)},
     "training-emoformer": partial(training.emoformer, "cremad-long"),
     "training-emoformer-cremad": partial(training.emoformer, "cremad"),

@@ -104,8 +104,8 @@ def against_plain(experiment: Experiment, only: tuple[int, ...] | None = None) -
     return Record({"table": "training_speed", **experiment.describe()}, checks, made, tables)
 
 
-def kim_lee() -> Record:
-    return against_plain(KIM_LEE)
+def kim_lee(corpus: str, epochs: int | None = None) -> Record:
+    return against_plain(replace(KIM_LEE, corpus=corpus, epochs=epochs))
 
 
 def kim_lee_tenfold(part: int) -> Record:

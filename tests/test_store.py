@@ -10,7 +10,7 @@ from torch import nn
 
 from serlib import features, folds, hardware, protocols, reproduce, store, training
 from serlib.errors import SerlibError
-from serlib.evaluation import evaluate
+from serlib.evaluation import cross_validate, evaluate
 from serlib.experiment import Experiment
 from serlib.folds import fingerprint
 from serlib.hardware import Hardware
@@ -51,6 +51,13 @@ def test_a_run_is_trained_once_and_comes_back_whole(results):
     assert first.predictions().equals(fresh.predictions())
     assert first.curves.equals(second.curves)
     assert not results.exists()
+
+
+def test_some_folds_alone_predict_what_they_do_in_the_whole_run():
+    whole = run().record.tables["predictions"]
+    part = cross_validate(SMALL, Checks([]), None, jobs=1, only=(2, 3)).tables["predictions"]
+    assert {*part["fold"]} == {2, 3}
+    assert part.equals(whole[whole["fold"].isin((2, 3))].reset_index(drop=True))
 
 
 @pytest.mark.parametrize(
