@@ -23,7 +23,7 @@ from serlib.models.classifiers import Scaler
 from serlib.protocols import PROTOCOLS
 from serlib.records import Record
 from serlib.run import Run
-from serlib.training import cross_entropy, warm_up_and_decay
+from serlib.training import cross_entropy, warm_up_and_decay, zero_vanished_weights
 
 KIM_LEE = Experiment("emodb", "bilstm-cnn", "kim-lee")
 TENFOLD_EMOTIONS = ("anger", "happiness", "neutral", "sadness")  # about 4,900 of CREMA-D's clips
@@ -79,6 +79,8 @@ def plain_folds(experiment: Experiment, epochs: pd.Series) -> pd.DataFrame:
                 optimiser.zero_grad()
                 (cross_entropy(network(*batch), truth, recipe) + network.penalty()).backward()
                 optimiser.step()
+                if isinstance(network, BiLSTMCNN):  # or the ratio would measure only this
+                    zero_vanished_weights(network)
             with torch.no_grad():  # after every epoch, as serlib does for its curves
                 guesses.append(torch.cat([network.eval()(*batch) for batch in scored]).argmax(1))
         best = int((torch.stack(guesses) == labels[rows]).sum(dim=1).argmax())

@@ -82,11 +82,14 @@ def train(
         for batch in torch.randperm(len(labels)).tensor_split(n_batches):
             with hardware.autocast():
                 logits = network(*(x[batch] for x in inputs))
-            loss = cross_entropy(logits.float(), labels[batch], recipe) + network.penalty()
+            penalty = network.penalty()
+            loss = cross_entropy(logits.float(), labels[batch], recipe) + penalty
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
+            if torch.is_tensor(penalty):
+                zero_vanished_weights(network)
             losses.append(loss.detach())
 
         row = {"epoch": epoch, "loss": torch.stack(losses).mean().item()}
@@ -113,6 +116,16 @@ def train(
 def cross_entropy(logits: torch.Tensor, labels: torch.Tensor, recipe: Recipe) -> torch.Tensor:
     """Smoothed labels help a network that soon knows a few hundred clips by heart."""
     return nn.functional.cross_entropy(logits, labels, label_smoothing=recipe.label_smoothing)
+
+
+@torch.no_grad()
+def zero_vanished_weights(network: nn.Module) -> None:
+    """A penalty shrinks unused weights without end, until they are subnormal (below 1e-38).
+
+    Intel's processors are many times slower on those, and no slower on zeros.
+    """
+    for weights in network.parameters():
+        torch.hardshrink(weights, 1e-30, out=weights)
 
 
 def warm_up_and_decay(progress: float) -> float:

@@ -13,7 +13,7 @@ from serlib.models import MODELS
 from serlib.models.bilstm_cnn import BiLSTMCNN, CNNBranch, SequenceAlone
 from serlib.models.classifiers import NetworkClassifier, Scaler
 from serlib.models.layers import EncoderLayer
-from serlib.training import Recipe
+from serlib.training import Network, Recipe, train
 
 
 def test_the_network_has_the_weights_that_the_papers_description_implies():
@@ -32,6 +32,38 @@ def test_the_l2_penalty_is_on_the_convolution_kernels_alone():
         nn.init.constant_(parameter, 2)
     kernel_weights = 9 * (32 + 32 * 64 + 64 * 128 + 128 * 256)
     assert network.penalty().item() == pytest.approx(0.001 * 2**2 * kernel_weights)
+
+
+class PenalisedLinear(Network):
+    def __init__(self):
+        super().__init__({}, 2)
+        self.linear = nn.Linear(8, 2)
+
+    def forward(self, x):
+        return self.linear(x)
+
+    def penalty(self):
+        return 0.001 * self.linear.weight.square().sum()
+
+
+def test_unused_weights_end_as_zeros_and_not_as_slow_subnormal_numbers(monkeypatch):
+    labels = np.arange(100) % 2
+    inputs = np.pad(labels[:, None].astype("float32"), ((0, 0), (0, 7)))  # seven are never used
+
+    def learnt():
+        torch.manual_seed(0)
+        network, recipe = PenalisedLinear(), Recipe(50, 0.01, batch_size=2, decay=False)
+        with Hardware().limit_threads():
+            train(network, ([inputs], labels), recipe, Hardware())
+        return network.linear.weight.detach().abs()
+
+    ours = learnt()
+    monkeypatch.setattr("serlib.training.zero_vanished_weights", lambda _: None)
+    plain = learnt()
+    subnormal = (plain > 0) & (plain < torch.finfo().smallest_normal)
+    assert subnormal.any()
+    assert not ours[:, 1:].any()
+    assert torch.equal(ours[:, 0], plain[:, 0])
 
 
 def test_the_fast_cnn_equals_the_textbook_order():
